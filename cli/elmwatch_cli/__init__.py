@@ -1,0 +1,1 @@
+"""The `elmwatch` command, one small module for each subcommand."""

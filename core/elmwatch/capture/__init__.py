@@ -1,0 +1,1 @@
+"""Capture files and interfaces to batches of decoded packet headers."""

@@ -1,0 +1,1 @@
+"""Flagged flows to incidents: grouped, explained in words and written as EVE."""

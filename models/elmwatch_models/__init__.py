@@ -1,0 +1,1 @@
+"""The shipped bundles, each beside its model card."""

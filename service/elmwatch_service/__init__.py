@@ -1,0 +1,1 @@
+"""The service: REST API, live sensor, incident store, outputs, blocking and console."""
