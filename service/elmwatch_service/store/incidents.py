@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -136,6 +136,23 @@ class Store:
     def save_cursor(self, name: str, position: int) -> None:
         with self.database.writing() as connection:
             connection.execute("REPLACE INTO cursors VALUES (?, ?)", [name, position])
+
+    def save_sensor(self, name: str, last_heard: float, health: dict[str, Any]) -> None:
+        with self.database.writing() as connection:
+            connection.execute(
+                "INSERT INTO sensors VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE "
+                "SET last_heard = ?2, health = ?3 WHERE last_heard <= ?2",
+                [name, last_heard, orjson.dumps(health)],
+            )
+
+    def sensors(self) -> list[tuple[str, float, dict[str, Any]]]:
+        with self.database.reading() as connection:
+            rows = connection.execute("SELECT * FROM sensors ORDER BY name")
+            return [(name, last_heard, orjson.loads(health)) for name, last_heard, health in rows]
+
+    def forget_sensor(self, name: str) -> bool:
+        with self.database.writing() as connection:
+            return bool(connection.execute("DELETE FROM sensors WHERE name = ?", [name]).rowcount)
 
     @contextmanager
     def watch(self) -> Iterator[asyncio.Event]:

@@ -75,3 +75,6 @@ CREATE TABLE mutes (
 -- How far each reader has got. The row named 'change' is the store's own count of changes.
 CREATE TABLE cursors (name TEXT PRIMARY KEY, position INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO cursors VALUES ('change', 0);
+
+-- The fleet's sensors, as the centre last heard of them.
+CREATE TABLE sensors (name TEXT PRIMARY KEY, last_heard REAL NOT NULL, health BLOB NOT NULL);
