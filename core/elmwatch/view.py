@@ -3,6 +3,9 @@
 import numpy as np
 
 SECOND = 1_000_000  # times are whole microseconds
+NOBODY, CLIENT, SERVER = range(3)
+# PROVEN: the client acknowledged the server's sequence number, so its address is not forged.
+NO_HANDSHAKE, OFFERED, PROVEN, FAILED = range(4)
 
 # "Sent" is by the client, the end that opened the flow; "received" is from the server.
 VIEW = np.dtype(
@@ -22,6 +25,28 @@ VIEW = np.dtype(
         ("protocol", "u1"),
         ("flags", "u1"),  # the TCP flags seen in either direction, ORed
         # A flow log gives the fields above. Only the packet meter fills the rest.
+        ("sent_flags", "u1"),
+        ("received_flags", "u1"),
+        ("age", "i8"),  # first packet to the moment of this view
+        ("sent_segments", "u4"),  # packets with a payload
+        ("received_segments", "u4"),
+        ("turns", "u4"),  # how often the end that sends payload changed
+        ("longest_wait", "u4"),  # from the client's payload to the server's
+        ("spoke_at", "u4"),  # the latest payload, as time into the flow
+        ("awaited", "u4"),  # the acknowledgement number that would complete the handshake
+        ("first_sent", "u2"),  # size of the first payload
+        ("first_received", "u2"),
+        ("opening_flags", "u1"),
+        ("opening_header", "u1"),  # size of the first transport header
+        ("first_speaker", "u1"),  # NOBODY, CLIENT or SERVER
+        ("last_speaker", "u1"),
+        ("first_closer", "u1"),
+        ("handshake", "u1"),
+        ("stalled", "?"),  # the client has said that it can take no more
+        ("look", "u1"),  # how many views of this flow came before
+        ("changed", "?"),  # packets have come since the last view
+        ("unwatched", "?"),  # the flow gets no views
+        ("waits", "?"),  # the next view is of the same moment, and belongs in this one's context
     ],
     align=True,
 )
