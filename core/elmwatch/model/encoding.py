@@ -12,7 +12,6 @@ from elmwatch.errors import InputError
 from elmwatch.model.checks import (
     as_matrix,
     require,
-    require_moderate,
     require_names,
     require_records,
 )
@@ -51,12 +50,11 @@ class Encoding:
         for names in self.categories.values():
             require_names("categories", names)
         require_records("features", self.features, FEATURE)
-        require_moderate("scales", self.features["shift"], self.features["scale"])
-        for column, category, _, *limits, _, _ in self.features.tolist():
+        for column, category, _, *numbers in self.features.tolist():
             require(0 <= column < len(self.columns), "a feature reads a column that is not there")
             known = len(self.categories.get(self.columns[column], ()))
             require(NUMBER <= category < known, "a feature names a category that is not there")
-            require(np.isfinite(limits).all(), "the limits of a feature must be finite")
+            require(np.isfinite(numbers).all(), "the limits and scale of a feature must be finite")
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
@@ -131,7 +129,7 @@ def category_names(column: "polars.Series") -> "polars.Series":
 
 @helper
 def _signed_log1p(value: np.float32) -> np.float32:
-    """sign(x) ln(1 + |x|) to float32's precision, in steps that vectorise, unlike the C library's."""
+    """sign(x) ln(1 + |x|) to float32's precision. Unlike the C library's, it vectorises."""
     one, size = np.float32(1), abs(value)
     # 1 + |x| = 2^exponent (1 + rest), with 1 + rest between sqrt(1/2) and sqrt(2).
     bits = np.float32(one + size).view(np.int32)

@@ -85,6 +85,19 @@ def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     return _lanes(_lanes, _lanes, _lanes), emit
 
 
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        signature = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
+        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+        add_up = get_or_insert_function(builder.module, signature, name)
+        return builder.call(add_up, [ir.FloatType()(0), values[0]], fastmath=("reassoc",))
+
+    return types.float32(_lanes), emit
+
+
 def _define(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
     """Makes a built-in function of two numbers work lane by lane."""
 
