@@ -4,14 +4,16 @@ import pytest
 
 from elmwatch.incidents.attacks import ATTACKS, describe_attack
 from elmwatch.incidents.eve import eve_alert
-from tests.sample_incidents import sample_flow, sample_incident
+from elmwatch.incidents.incident import SampleFlow
+from tests.service.examples import make_incident
 
 
 def test_an_alert_has_what_suricatas_consumers_read():
-    alert = json.loads(json.dumps(eve_alert(sample_incident(), host="edge")))
+    incident = make_incident(attack_type="ssh_bruteforce", raised_at=1_499_442_960.125, flows=40)
+    alert = json.loads(json.dumps(eve_alert(incident, host="edge")))
     assert alert["timestamp"] == "2017-07-07T15:56:00.125000+0000"
     assert (alert["event_type"], alert["host"], alert["proto"]) == ("alert", "edge", "TCP")
-    assert (alert["dest_ip"], alert["dest_port"]) == ("192.0.2.10", 22)
+    assert (alert["dest_ip"], alert["dest_port"]) == ("198.51.100.20", 22)
     assert 0 <= alert["flow_id"] < 2**51
     assert (alert["alert"]["signature_id"], alert["alert"]["severity"]) == (1_000_006, 1)
     assert alert["alert"]["metadata"]["mitre_technique_id"] == ["T1110.001"]
@@ -20,8 +22,8 @@ def test_an_alert_has_what_suricatas_consumers_read():
 
 
 def test_many_sources_or_targets_still_give_real_addresses():
-    alert = eve_alert(sample_incident(source=None, target=None, target_port=None, sources=50_000))
-    assert (alert["src_ip"], alert["dest_ip"]) == ("203.0.113.7", "192.0.2.10")
+    alert = eve_alert(make_incident(source=None, target=None, target_port=None, sources=50_000))
+    assert (alert["src_ip"], alert["dest_ip"]) == ("192.0.2.7", "198.51.100.20")
     assert alert["elmwatch"]["sources"] == 50_000
 
 
@@ -39,14 +41,10 @@ def test_many_sources_or_targets_still_give_real_addresses():
 )
 def test_community_id_matches_the_specifications_vectors(ends, expected):
     protocol, source, source_port, target, target_port = ends.split()
-    flow = sample_flow(
-        protocol=protocol,
-        source=source,
-        source_port=int(source_port),
-        target=target,
-        target_port=int(target_port),
+    flow = SampleFlow(
+        0, 0, protocol, source, int(source_port), target, int(target_port), 1, 0, 0, 0
     )
-    assert eve_alert(sample_incident(samples=(flow,))).get("community_id") == expected
+    assert eve_alert(make_incident(samples=(flow,))).get("community_id") == expected
 
 
 def test_each_type_has_a_signature_id_of_its_own():
