@@ -1,0 +1,139 @@
+"""Recent activity in the five scopes that a flow belongs to.
+
+Every count fades exponentially, over a short, a medium and a long window. That takes one number
+for each, and needs no record of the flows counted.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from elmwatch.capture.packet import TCP
+from elmwatch.compiled import Record, helper
+from elmwatch.hashing import address_key, joined_key
+from elmwatch.lookup import ENTRY_FIELDS
+from elmwatch.view import NOBODY, SECOND
+
+# Which of a flow's client, server and server port each scope shares.
+SERVICE, PAIR, SWEEP, LISTENER, TARGET = range(5)
+SCOPES = {
+    "service": "from this source to this port of this target",
+    "pair": "from this source to this target",
+    "sweep": "from this source to this port on any host",
+    "listener": "to this port of this target",
+    "target": "to this target",
+}
+SHORT, MEDIUM, LONG = range(3)
+WINDOWS = (2, 30, 300)  # seconds in which a count fades to 1/e
+
+ACTIVITY = np.dtype(
+    [
+        *ENTRY_FIELDS,
+        ("tick", "u4"),  # when the counts were last faded
+        ("flows", "f4", 3),
+        ("distinct", "f4", 3),  # ports of a pair, hosts of a sweep, else clients
+        ("unanswered", "f4", 3),  # no packet came back
+        ("fruitless", "f4", 3),  # no payload came back
+        ("held", "f4", 3),  # still open at a second look
+        ("request", "f4"),  # running mean of the size class of what clients sent
+        ("request_spread", "f4"),  # running mean of its distance from that mean
+        ("reply", "f4"),
+        ("reply_spread", "f4"),
+    ],
+    align=True,
+)
+
+_TICK = SECOND // 4
+_FORGOTTEN = 8 * WINDOWS[LONG] * SECOND // _TICK
+_FADE = np.exp(-np.arange(_FORGOTTEN)[:, None] * _TICK / SECOND / WINDOWS).astype(np.float32)
+_FADE[_FADE < 1e-6] = 0
+_SIZES_REMEMBERED = np.float32(16)
+_LIVES_OF_A_CONVERSATION = 32  # forged sources cannot hold one, so a flood does not push it out
+_ZERO, _ONE = np.float32(0), np.float32(1)
+
+
+@helper
+def fill_scope_keys(view: Record, seeds: np.ndarray, keys: np.ndarray) -> None:
+    client = address_key(view.client_high, view.client_low, seeds)
+    server = address_key(view.server_high, view.server_low, seeds)
+    port = (view.protocol << 16 | view.server_port) << 8
+    keys[PAIR] = joined_key(client, server, seeds)
+    keys[SERVICE] = joined_key(keys[PAIR], port | SERVICE, seeds)
+    keys[SWEEP] = joined_key(client, port | SWEEP, seeds)
+    keys[LISTENER] = joined_key(server, port | LISTENER, seeds)
+    keys[TARGET] = server
+
+
+@helper
+def count_view(entries: np.ndarray, slots: np.ndarray, view: Record, moment: int) -> None:
+    """Add a view to its scopes. A flow counts once, at its first look."""
+    tick = np.uint32(moment // _TICK)
+    for scope in range(len(slots)):
+        _fade(entries[slots[scope]], tick)
+    service, pair = entries[slots[SERVICE]], entries[slots[PAIR]]
+    is_new = np.float32(view.look == 0)
+    unanswered, fruitless = (
+        np.float32(not view.received_packets),
+        np.float32(not view.received_bytes),
+    )
+    held = np.float32(view.look == 1 and view.protocol == TCP and view.first_closer == NOBODY)
+    for window in range(len(WINDOWS)):
+        # What has faded from a narrower scope is new again to the wider one.
+        new_service = max(_ZERO, _ONE - service.flows[window])
+        new_pair = max(_ZERO, _ONE - pair.flows[window])
+        for scope in range(len(slots)):
+            entry = entries[slots[scope]]
+            weight = _FADE[
+                min(np.uint32(entry.tick - tick), _FORGOTTEN - 1), window
+            ]  # 1 if on time
+            entry.held[window] += weight * held
+            weight *= is_new
+            entry.flows[window] += weight
+            entry.distinct[window] += weight * (new_pair if scope == TARGET else new_service)
+            entry.unanswered[window] += weight * unanswered
+            entry.fruitless[window] += weight * fruitless
+    if view.look == 0:
+        request, reply = _size_class(view.sent_bytes), _size_class(view.received_bytes)
+        _note_sizes(service, request, reply)
+        _note_sizes(entries[slots[LISTENER]], request, reply)
+    if view.received_bytes and view.sent_bytes:
+        service.lives = pair.lives = _LIVES_OF_A_CONVERSATION
+
+
+@helper
+def _fade(entry: Record, tick: Any) -> None:
+    """Flow logs come a little out of order: a late view leaves the entry's own time as it is."""
+    ticks = np.int32(tick - entry.tick)
+    if entry.flows[LONG] == 0:
+        entry.tick = tick
+    elif ticks > 0 or ticks <= -_FORGOTTEN:
+        entry.tick = tick
+        for window in range(len(WINDOWS)):
+            left = _FADE[ticks, window] if 0 < ticks < _FORGOTTEN else _ZERO
+            entry.flows[window] = _faded(entry.flows[window], left)
+            entry.distinct[window] = _faded(entry.distinct[window], left)
+            entry.unanswered[window] = _faded(entry.unanswered[window], left)
+            entry.fruitless[window] = _faded(entry.fruitless[window], left)
+            entry.held[window] = _faded(entry.held[window], left)
+
+
+@helper
+def _faded(count: Any, left: Any) -> Any:
+    return count * left if count > np.float32(1e-6) else _ZERO  # denormal floats are slow
+
+
+@helper
+def _note_sizes(entry: Record, request: Any, reply: Any) -> None:
+    step = _ONE / min(max(entry.flows[LONG], _ONE), _SIZES_REMEMBERED)
+    entry.request += step * (request - entry.request)
+    entry.reply += step * (reply - entry.reply)
+    entry.request_spread = _faded(entry.request_spread, _ONE - step) + step * abs(
+        request - entry.request
+    )
+    entry.reply_spread = _faded(entry.reply_spread, _ONE - step) + step * abs(reply - entry.reply)
+
+
+@helper
+def _size_class(size: Any) -> Any:
+    """About 100 log2(size), read off the float's bits: 1 is a difference of about 1%."""
+    return np.float32(np.float32(size + np.uint64(16)).view(np.int32)) * np.float32(100 / (1 << 23))

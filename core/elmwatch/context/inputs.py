@@ -1,0 +1,174 @@
+"""The inputs of the `live` and `records` bundles: what each means, and how it is computed.
+
+Addresses, TTLs and window sizes are never inputs, as they would identify the machines trained on.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from elmwatch.addresses import IPV4_PREFIX
+from elmwatch.capture.packet import ACK, FIN, RST, SYN, TCP, UDP
+from elmwatch.compiled import Record, helper
+from elmwatch.context.activity import (
+    ACTIVITY,
+    LISTENER,
+    LONG,
+    MEDIUM,
+    SCOPES,
+    SERVICE,
+    WINDOWS,
+)
+from elmwatch.view import CLIENT, NOBODY, PROVEN, SERVER
+
+_MILLISECONDS = np.float32(1e-3)
+
+# What any flow log tells of a flow.
+_FLOW = {
+    "is_tcp": "TCP",
+    "is_udp": "UDP",
+    "to_group": "sent to a multicast or broadcast address",
+    "from_system_port": "sent from a port below 1024",
+    "to_system_port": "sent to a port below 1024",
+    "to_ephemeral_port": "sent to a port above 32767",
+    "has_syn": "a SYN was sent",
+    "has_ack": "an ACK was sent",
+    "has_fin": "a FIN was sent",
+    "has_reset": "the connection was reset",
+    "duration": "milliseconds from first packet to last",
+    "sent_packets": "packets sent",
+    "received_packets": "packets received",
+    "sent_bytes": "payload bytes sent",
+    "received_bytes": "payload bytes received",
+    "sent_per_packet": "payload bytes in each packet sent",
+    "received_per_packet": "payload bytes in each packet received",
+}
+# What only packets tell.
+_CONVERSATION = {
+    "open_for": "seconds for which the flow has stayed open",
+    "opens_with_syn": "began with a plain SYN",
+    "opens_with_options": "began with the TCP options that an operating system sends",
+    "handshake": "the TCP handshake was completed",
+    "client_acknowledged": "the source sent an ACK",
+    "client_reset": "the source sent a reset",
+    "server_accepted": "the target sent a SYN",
+    "client_closed": "the source closed first",
+    "server_closed": "the target closed first",
+    "server_greeted": "the target spoke first",
+    "client_spoke_last": "the source spoke last",
+    "stalled": "the source stopped reading",
+    "turns": "turns in the conversation",
+    "sent_segments": "packets sent with a payload",
+    "first_request": "bytes in the first payload sent",
+    "first_reply": "bytes in the first payload received",
+    "request_size": "bytes in each payload sent",
+    "reply_size": "bytes in each payload received",
+    "request_drift": "% by which later payloads sent differ from the first",
+    "reply_drift": "% by which later payloads received differ from the first",
+    "longest_wait": "milliseconds that the target took at most to reply",
+}
+_DISTINCT = {"pair": "ports", "sweep": "hosts", "listener": "sources", "target": "sources"}
+
+
+def _context_inputs() -> Iterator[tuple[str, str, tuple[int, int, int]]]:
+    """Name, meaning, and (scope, place of the count, place of what it is a percentage of or 0)."""
+
+    def place(field: str, window: int = 0) -> int:
+        return dict(ACTIVITY.fields or {})[field][1] // 4 + window
+
+    for scope, (name, which) in enumerate(SCOPES.items()):
+        for window, span in enumerate(WINDOWS):
+            flows, within = place("flows", window), f"{which} in {span} s"
+            yield f"{name}_flows_{span}s", f"flows {within}", (scope, flows, 0)
+            if things := _DISTINCT.get(name):
+                source = scope, place("distinct", window), 0
+                yield f"{name}_{things}_{span}s", f"{things} among the flows {within}", source
+            if window != LONG:
+                source = scope, place("fruitless", window), flows
+                yield f"{name}_fruitless_{span}s", f"% of flows {within} that got no data", source
+            if window == MEDIUM:
+                source = scope, place("unanswered", window), flows
+                yield f"{name}_unanswered", f"% of flows {within} that got no answer", source
+        if scope in (SERVICE, LISTENER):
+            yield (
+                f"{name}_held",
+                f"connections held open {which}",
+                (scope, place("held", MEDIUM), 0),
+            )
+            for side in ("request", "reply"):
+                meaning = f"% spread of {side} sizes in flows {which}"
+                yield f"{name}_{side}_spread", meaning, (scope, place(f"{side}_spread"), 0)
+
+
+MEANINGS = _FLOW | _CONVERSATION | {name: meaning for name, meaning, _ in _context_inputs()}
+COLUMNS = tuple(MEANINGS)
+PACKET_ONLY = frozenset([*_CONVERSATION, "service_held", "listener_held"])
+INPUTS = np.dtype([(name, "f4") for name in COLUMNS])
+_CONTEXT_SOURCES = np.array([source for _, _, source in _context_inputs()], np.uint32)
+_FIRST_OF_CONTEXT = len(_FLOW) + len(_CONVERSATION)
+
+
+@helper
+def describe_flow(view: Record, row: Record) -> None:
+    row.is_tcp, row.is_udp = view.protocol == TCP, view.protocol == UDP
+    row.to_group = _is_group(view.server_high, view.server_low)
+    row.from_system_port = 0 < view.client_port < 1024
+    row.to_system_port = 0 < view.server_port < 1024
+    row.to_ephemeral_port = view.server_port >= 1 << 15
+    row.has_syn, row.has_ack = bool(view.flags & SYN), bool(view.flags & ACK)
+    row.has_fin, row.has_reset = bool(view.flags & FIN), bool(view.flags & RST)
+    row.duration = np.float32(view.duration) * _MILLISECONDS
+    row.sent_packets, row.received_packets = view.sent_packets, view.received_packets
+    row.sent_bytes, row.received_bytes = view.sent_bytes, view.received_bytes
+    row.sent_per_packet = _each(row.sent_bytes, row.sent_packets)
+    row.received_per_packet = _each(row.received_bytes, row.received_packets)
+
+
+@helper
+def describe_conversation(view: Record, row: Record) -> None:
+    row.open_for = (view.age if view.first_closer == NOBODY else view.duration) * 1e-6
+    row.opens_with_syn = view.opening_flags & (SYN | ACK | RST | FIN) == SYN
+    row.opens_with_options = view.opening_header > 24
+    row.handshake = view.handshake == PROVEN
+    row.client_acknowledged = bool(view.sent_flags & ACK)
+    row.client_reset = bool(view.sent_flags & RST)
+    row.server_accepted = bool(view.received_flags & SYN)
+    row.client_closed, row.server_closed = view.first_closer == CLIENT, view.first_closer == SERVER
+    row.server_greeted = view.first_speaker == SERVER
+    row.client_spoke_last = view.last_speaker == CLIENT
+    row.stalled, row.turns, row.sent_segments = view.stalled, view.turns, view.sent_segments
+    row.first_request, row.first_reply = view.first_sent, view.first_received
+    row.request_size = _each(row.sent_bytes, row.sent_segments)
+    row.reply_size = _each(row.received_bytes, np.float32(view.received_segments))
+    row.request_drift = _percent(abs(row.request_size - row.first_request), row.first_request)
+    row.reply_drift = _percent(abs(row.reply_size - row.first_reply), row.first_reply)
+    row.longest_wait = np.float32(view.longest_wait) * _MILLISECONDS
+
+
+@helper
+def describe_context(counts: np.ndarray, slots: np.ndarray, values: np.ndarray) -> None:
+    """`counts` is the table of activity and `values` the row, both seen as plain floats."""
+    for index in range(len(_CONTEXT_SOURCES)):
+        scope, part = _CONTEXT_SOURCES[index, 0], _CONTEXT_SOURCES[index, 1]
+        whole = _CONTEXT_SOURCES[index, 2]
+        count = counts[slots[scope], part]
+        values[_FIRST_OF_CONTEXT + index] = (
+            _percent(count, counts[slots[scope], whole]) if whole else count
+        )
+
+
+@helper
+def _each(total: Any, count: Any) -> Any:
+    return total / max(count, np.float32(1))
+
+
+@helper
+def _percent(part: Any, whole: Any) -> Any:
+    return np.float32(100) * part / max(whole, np.float32(0.01))
+
+
+@helper
+def _is_group(high: Any, low: Any) -> bool:
+    ipv4 = np.int64(low) ^ IPV4_PREFIX
+    return high >> np.uint64(56) == 0xFF or (not high and ipv4 >> 28 in (0xE, 0xF))
