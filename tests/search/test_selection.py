@@ -48,7 +48,7 @@ def test_the_heavy_rows_decide(fitness):
     search = Search(fitness=fitness, iterations=5, size_penalty=0.2)
     for heavy, telling in [(first_half, 0), (~first_half, 2)]:
         rows = Rows.of(inputs, labels, np.where(heavy, 1000, 1))
-        assert chosen(select_features(rows, search=search)) == [telling]
+        assert chosen(select_features(rows, None, search)) == [telling]
 
 
 def test_a_shortcut_that_fails_on_the_validation_rows_is_dropped():
@@ -68,10 +68,10 @@ def test_a_balanced_sample_keeps_a_rare_class_whole_and_the_classes_equal():
 def test_constant_features_are_never_chosen():
     rows = quadrants(100, 0)
     rows.inputs[:, 0] = 3
-    assert 0 not in chosen(select_features(rows))
+    assert 0 not in chosen(select_features(rows, None, Search()))
     rows.inputs[:] = 3
     with pytest.raises(InputError, match="constant"):
-        select_features(rows)
+        select_features(rows, None, Search())
 
 
 def test_the_selector_lifts_a_pipeline():

@@ -32,9 +32,6 @@ class Search:
             raise InputError(f"The fitness is {' or '.join(CLASSIFIERS)}, not '{self.fitness}'.")
 
 
-CAUTIOUS = Search("bgwo", agents=8, iterations=10, size_penalty=0, balanced=True, from_all=True)
-
-
 @dataclass(frozen=True)
 class Selection:
     mask: np.ndarray
@@ -64,7 +61,7 @@ class SubsetError:
 
 
 def select_features(
-    train: Rows, validation: Rows | None = None, search: Search = CAUTIOUS, seed: int = 0
+    train: Rows, validation: Rows | None, search: Search, seed: int = 0
 ) -> Selection:
     """The best subset found. It is never empty, and holds no feature that is constant."""
     random = np.random.default_rng(seed)

@@ -47,7 +47,7 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         settings = self.get_params()
         seed = check_random_state(settings.pop("random_state")).randint(2**31)
         rows = Rows.of(X, np.unique(y, return_inverse=True)[1])
-        found = select_features(rows, search=Search(**settings), seed=seed)
+        found = select_features(rows, None, Search(**settings), seed)
         self.support_, self.fitness_, self.curve_ = found.mask, found.fitness, found.curve
         return self
 
