@@ -10,6 +10,7 @@ from elmwatch.capture.packet import ICMP, ICMP6, SCTP, TCP, UDP
 from elmwatch.capture.tunnels import tunnelled_layer
 from elmwatch.compiled import Record, helper
 
+LARGEST_FRAME = 1 << 20  # the largest offloaded segments are half this
 _MOST_LAYERS = 24
 _HOP_BY_HOP, _ROUTING, _FRAGMENT, _AUTHENTICATION, _DESTINATION = 0, 43, 44, 51, 60
 _UNREACHABLE, _PARAMETER_PROBLEM = 3, 12
@@ -53,7 +54,7 @@ def _read_ip(frame: np.ndarray, kind: int, at: int, wire_length: int, packet: Re
     if transport < 0:
         return -1
     if end == 0:  # segmentation offload leaves the length for the network card to fill in
-        end = max(wire_length, len(frame))
+        end = max(min(wire_length, LARGEST_FRAME), len(frame))
     header = _transport_size(frame, protocol, transport)
     if header < 0 or transport + header > end:
         return -1
@@ -136,3 +137,18 @@ def _read_transport(frame: np.ndarray, protocol: int, at: int, packet: Record) -
         packet.source_port, packet.target_port = big16(frame, at), big16(frame, at + 2)
     elif protocol in (ICMP, ICMP6):
         packet.icmp_type, packet.icmp_code = byte(frame, at), byte(frame, at + 1)
+        if protocol == ICMP and packet.icmp_type in (_UNREACHABLE, _PARAMETER_PROBLEM):
+            _read_quotation(frame, at + 8, packet)
+
+
+@helper
+def _read_quotation(frame: np.ndarray, at: int, packet: Record) -> None:
+    """The 2017 dialect takes an ICMP error for the packet that it quotes."""
+    protocol, transport, end = _ipv4(frame, at)
+    if protocol not in (TCP, UDP) or transport + 4 > len(frame):
+        return
+    header = _transport_size(frame, protocol, transport)
+    header = 20 if header < 0 else header  # a router need quote only 8 bytes of it
+    payload = max(0, min(end, at + packet.payload) - transport - header)
+    packet.sequence = big32(frame, transport)
+    packet.acknowledged = protocol << 24 | header << 16 | payload

@@ -96,6 +96,10 @@ def _batches(
         if not offered and (state == pcap.DAMAGED or not walker.link_types):
             raise InputError(f"{name} {fault} before its first packet. Copy or record it again.")
         warnings.append(f"{name} {fault} after packet {offered:,}, and was read up to there.")
+    if walker.untimed:
+        warnings.append(
+            f"{name}: {walker.untimed:,} packets have no usable time, and got the one before them."
+        )
     for link in sorted(walker.link_types - LINK_TYPES):
         warnings.append(f"{name}: packets of the unknown link type {link} were ignored.")
     if filled:

@@ -13,8 +13,8 @@ PACKET = np.dtype(
         ("source_low", "u8"),
         ("target_high", "u8"),
         ("target_low", "u8"),
-        ("sequence", "u4"),
-        ("acknowledged", "u4"),
+        ("sequence", "u4"),  # in an ICMP error, the two ports of the packet that it quotes
+        ("acknowledged", "u4"),  # and that packet's protocol, header size and 16-bit payload size
         ("payload", "u4"),  # bytes after the transport header, going by the IP length
         ("source_port", "u2"),
         ("target_port", "u2"),

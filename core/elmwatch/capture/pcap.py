@@ -5,11 +5,10 @@ import struct
 import numpy as np
 
 from elmwatch.capture.counts import PROCESSED
-from elmwatch.capture.decode import decode
+from elmwatch.capture.decode import LARGEST_FRAME, decode
 from elmwatch.capture.octets import ordered32
 from elmwatch.compiled import kernel
 
-LARGEST_FRAME = 1 << 20  # the largest offloaded segments are half this
 # Why a walk over records stopped.
 WANTS_MORE, DAMAGED = range(2)
 
@@ -17,6 +16,7 @@ WANTS_MORE, DAMAGED = range(2)
 _VARIANTS = {0xA1B2C3D4: (16, 1), 0xA1B23C4D: (16, 1000), 0xA1B2CD34: (24, 1)}
 MAGIC = {struct.pack(f"{order}I", magic) for magic in _VARIANTS for order in "<>"}
 _FILE_HEADER = 24
+RECORD = struct.Struct("<4I")  # seconds, microseconds, bytes captured, bytes on the wire
 
 
 class Pcap:
@@ -24,6 +24,7 @@ class Pcap:
 
     def __init__(self) -> None:
         self.link_types: set[int] = set()
+        self.untimed = 0  # packets without a usable time
         self._layout: tuple[bool, int, int, int] | None = None
 
     def walk(
@@ -34,7 +35,7 @@ class Pcap:
         Gives the bytes used, the packets filled and why it stopped.
         """
         if self._layout:
-            return _walk(data, packets, tally, *self._layout)
+            return walk_records(data, packets, tally, *self._layout)
         if len(data) < _FILE_HEADER:
             return 0, 0, WANTS_MORE
         big_endian = bool(data[0] == 0xA1)
@@ -46,7 +47,7 @@ class Pcap:
 
 
 @kernel
-def _walk(
+def walk_records(
     data: np.ndarray,
     packets: np.ndarray,
     tally: np.ndarray,

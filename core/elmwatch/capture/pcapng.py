@@ -21,6 +21,7 @@ _LAST_SECOND = 1 << 32  # in the year 2106, where pcap's clock ends too
 _INTERFACE_FACTS = np.dtype(
     [("link", "i8"), ("ticks", "u8"), ("offset", "i8")]  # ticks in a second; offset in seconds
 )
+_CLOCK = np.dtype([("latest", "i8"), ("untimed", "i8")])  # an untimed packet gets the latest time
 
 
 class Pcapng:
@@ -31,7 +32,11 @@ class Pcapng:
         self._order = "<"
         self._interfaces = np.empty(_MOST_INTERFACES, _INTERFACE_FACTS)
         self._described = 0
-        self._clock = np.zeros(1, np.int64)  # the latest time, for packets that come without one
+        self._clock = np.zeros(1, _CLOCK)
+
+    @property
+    def untimed(self) -> int:
+        return int(self._clock["untimed"][0])
 
     def walk(
         self, data: np.ndarray, packets: np.ndarray, tally: np.ndarray
@@ -116,7 +121,7 @@ def _read_block(
     if room < 0:
         return MALFORMED
     wire_length = ordered32(data, at + header - 4, big_endian)
-    index, captured, time = 0, min(wire_length, room), clock[0]
+    index, captured, time = 0, min(wire_length, room), -1
     if kind != _SIMPLE_PACKET:
         captured = ordered32(data, at + 20, big_endian)
         if kind == _PACKET:
@@ -128,9 +133,11 @@ def _read_block(
     if kind != _SIMPLE_PACKET:
         stamp = ordered32(data, at + 12, big_endian) << 32 | ordered32(data, at + 16, big_endian)
         time = _microseconds(np.uint64(stamp), interfaces[index])
-        if time < 0:
-            return MALFORMED
-    packet.time = clock[0] = time
+    if time < 0:
+        clock[0].untimed += 1
+    else:
+        clock[0].latest = time
+    packet.time = clock[0].latest
     return decode(data, at + header, captured, wire_length, interfaces[index].link, packet)
 
 
