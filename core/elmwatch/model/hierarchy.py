@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from elmwatch.compiled import Record, helper, kernel
+from elmwatch.compiled import helper, kernel
 from elmwatch.model.checks import as_matrix, require, require_names
 from elmwatch.model.encoding import Encoding, encode_feature
-from elmwatch.model.lanes import LANES, multiply_add, new_block, spread, store
-from elmwatch.model.layer import HiddenLayer, neuron_output
+from elmwatch.model.lanes import LANES, new_block, spread, store
+from elmwatch.model.layer import HiddenLayer
+from elmwatch.model.neurons import sum_neurons
 from elmwatch.model.node import CheckNode
 
 NO_NODE = -1  # the verdict on a row that passes every node
@@ -26,9 +27,9 @@ class Hierarchy:
         self.nodes = tuple(sorted(nodes, key=lambda node: -node.accuracy))
         require(self.nodes, "a hierarchy needs a node")
         require_names("attack types", tuple(node.attack_type for node in self.nodes))
-        self._width = len(encoding.columns)
+        self._encoding = encoding
 
-        # The kernels see all nodes as one layer, which reads only the features that it uses.
+        # The kernel sees all nodes as one layer, which reads only the features that it uses.
         layer = HiddenLayer.joined([node.layer for node in self.nodes])
         used = layer.features
         require(np.all(used < len(encoding.features)), "a neuron reads an absent feature")
@@ -48,7 +49,7 @@ class Hierarchy:
         The score is the node's lead over its threshold. For a row that no node claims, it is that
         of the node that came nearest, so a score is above 0 exactly when the row is flagged.
         """
-        inputs = as_matrix(inputs, self._width)
+        inputs = as_matrix(inputs, len(self._encoding.columns))
         verdicts = np.empty(inputs.shape[1], np.int32)
         leads = np.empty(inputs.shape[1], np.float32)
         _judge(*self._arrays, *self._layer, inputs, verdicts, leads)
@@ -56,32 +57,8 @@ class Hierarchy:
 
     def scores(self, inputs: np.ndarray) -> np.ndarray:
         """Raw inputs -> every node's score before its threshold, of shape (nodes, rows)."""
-        inputs = as_matrix(inputs, self._width)
-        scores = np.empty((len(self.nodes), inputs.shape[1]), np.float32)
-        _scores(*self._arrays, *self._layer, inputs, scores)
-        return scores
-
-
-@helper
-def _fill_block(features: np.ndarray, inputs: np.ndarray, first: int, block: np.ndarray) -> int:
-    """Encodes the rows from `first` on, and says how many the block holds."""
-    count = min(LANES, inputs.shape[1] - first)
-    for index in range(len(features)):
-        feature = features[index]
-        encode_feature(feature, inputs[feature.column, first : first + count], block[index])
-    return count
-
-
-@helper
-def _score_block(
-    node: Record, weights: np.ndarray, layer: tuple, block: np.ndarray, result: np.ndarray
-) -> None:
-    neurons, planes, terms = layer
-    score = spread(node.bias)
-    for index in range(node.start, node.stop):
-        output = neuron_output(neurons[index], planes, terms, node.sigmoid, block)
-        score = multiply_add(output, spread(weights[index]), score)
-    store(result, 0, score)
+        encoded = self._encoding.encode(inputs)
+        return np.stack([node.scores(encoded) for node in self.nodes])
 
 
 @kernel
@@ -97,39 +74,28 @@ def _judge(
     leads: np.ndarray,
 ) -> None:
     block, result = new_block(len(features)), new_block(1)
+    layer = neurons, planes, terms  # numba takes longer to accept a tuple from Python
     for first in range(0, inputs.shape[1], LANES):
-        count = _fill_block(features, inputs, first, block)
-        verdict, lead = verdicts[first:], leads[first:]
-        for row in range(count):
-            verdict[row], lead[row] = NO_NODE, -np.inf
-        for index in range(len(nodes)):
-            _score_block(nodes[index], weights, (neurons, planes, terms), block, result)
-            threshold, undecided = nodes[index].threshold, False
-            for row in range(count):
-                candidate, was_open = result[0, row] - threshold, lead[row] <= 0
-                verdict[row] = index if was_open & (candidate > 0) else verdict[row]
-                lead[row] = candidate if was_open & (candidate > lead[row]) else lead[row]
-                undecided |= was_open & (candidate <= 0)
-            if not undecided:
+        last = min(first + LANES, inputs.shape[1])
+        for index, feature in enumerate(features):
+            encode_feature(feature, inputs[feature.column, first:last], block[index])
+        verdicts[first:last], leads[first:last] = NO_NODE, -np.inf
+        for index, node in enumerate(nodes):
+            total = sum_neurons(layer, node.sigmoid, weights, node.start, node.stop, block)
+            store(result, 0, total + spread(node.bias))
+            if _claim(index, node.threshold, result[0], verdicts[first:last], leads[first:last]):
                 break
 
 
-@kernel
-def _scores(
-    features: np.ndarray,
-    nodes: np.ndarray,
-    weights: np.ndarray,
-    neurons: np.ndarray,
-    planes: np.ndarray,
-    terms: np.ndarray,
-    inputs: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    block, result = new_block(len(features)), new_block(1)
-    for first in range(0, inputs.shape[1], LANES):
-        count = _fill_block(features, inputs, first, block)
-        for index in range(len(nodes)):
-            _score_block(nodes[index], weights, (neurons, planes, terms), block, result)
-            score = scores[index, first:]
-            for row in range(count):
-                score[row] = result[0, row]
+@helper
+def _claim(
+    node: int, threshold: float, scores: np.ndarray, verdicts: np.ndarray, leads: np.ndarray
+) -> bool:
+    """Gives the node the open rows that it fires on, and says whether none is left."""
+    any_open = False
+    for row in range(len(leads)):
+        lead, was_open = scores[row] - threshold, leads[row] <= 0
+        verdicts[row] = node if was_open & (lead > 0) else verdicts[row]
+        leads[row] = lead if was_open & (lead > leads[row]) else leads[row]
+        any_open |= was_open & (lead <= 0)
+    return not any_open

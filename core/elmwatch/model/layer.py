@@ -6,13 +6,12 @@ of its planes. With one plane it is the usual neuron; with several it is on only
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from elmwatch.compiled import helper, kernel
 from elmwatch.model.checks import as_matrix, require, require_moderate, require_records
-from elmwatch.model.lanes import LANES, load, multiply_add, new_block, spread, store
+from elmwatch.model.neurons import apply_layer
 
 ACTIVATIONS = ("clipped", "sigmoid")  # clipped is linear between 0 and 1, and flat outside
 
@@ -100,12 +99,22 @@ class HiddenLayer:
 
     def outputs(self, encoded: np.ndarray) -> np.ndarray:
         """Features of shape (features, rows) -> the neurons' outputs, of shape (neurons, rows)."""
-        encoded = as_matrix(encoded, len(encoded))
-        require(np.all(self.terms["feature"] < len(encoded)), "a neuron reads an absent feature")
-        sigmoid = self.activation == "sigmoid"
-        outputs = np.empty((len(self), encoded.shape[1]), np.float32)
-        _outputs(self.neurons, self.planes, self.terms, sigmoid, encoded, outputs)
-        return outputs
+        return self._apply(encoded, np.ones(len(self), np.float32), 0, each=True)
+
+    def weighted_sum(self, encoded: np.ndarray, weights: np.ndarray, bias: float) -> np.ndarray:
+        """`weights @ outputs(encoded) + bias`, without storing the outputs."""
+        require(weights.shape == (len(self),), "each neuron needs one weight")
+        return self._apply(encoded, weights.astype(np.float32), bias, each=False)[0]
+
+    def _apply(
+        self, encoded: np.ndarray, weights: np.ndarray, bias: float, each: bool
+    ) -> np.ndarray:
+        encoded, used = as_matrix(encoded, len(encoded)), self.features
+        require(np.all(used < len(encoded)), "a neuron reads an absent feature")
+        layer = self.neurons, self.planes, self.terms
+        sums = np.empty((len(self) if each else 1, encoded.shape[1]), np.float32)
+        apply_layer(layer, self.activation == "sigmoid", weights, float(bias), used, encoded, sums)
+        return sums
 
 
 def _runs(counts: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -128,56 +137,3 @@ def _tiles(runs: np.ndarray, total: int) -> bool:
     """Whether the runs follow each other from 0 to the total, with none empty."""
     follow = np.array_equal(np.append(runs["start"], total), np.append(0, runs["stop"]))
     return follow and bool(np.all(_lengths(runs) > 0))
-
-
-@helper
-def _sigmoid(value: Any) -> Any:
-    """1 / (2 + m) with m = exp(-x) - 1: a series at x / 32, then five doublings by m (m + 2)."""
-    small = max(min(value, spread(17)), spread(-17)) * spread(-1 / 32)
-    series = spread(1 / 5040)
-    for factorial in (720, 120, 24, 6, 2, 1):
-        series = multiply_add(series, small, spread(1 / factorial))
-    grown = series * small
-    for _ in range(5):
-        grown = grown * (grown + spread(2))
-    return spread(1) / (grown + spread(2))
-
-
-@helper
-def neuron_output(
-    neuron: Any, planes: np.ndarray, terms: np.ndarray, sigmoid: bool, block: np.ndarray
-) -> Any:
-    """One neuron's output for each row of a block of features."""
-    lowest = spread(np.inf if sigmoid else 1)
-    for plane_index in range(neuron.start, neuron.stop):
-        plane = planes[plane_index]
-        height = spread(plane.bias)
-        for term_index in range(plane.start, plane.stop):
-            term = terms[term_index]
-            height = multiply_add(load(block, term.feature), spread(term.weight), height)
-        lowest = min(height, lowest)
-    return _sigmoid(lowest) if sigmoid else max(lowest, spread(0))
-
-
-@helper
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for row in range(min(len(source), len(target))):
-        target[row] = source[row]
-
-
-@kernel
-def _outputs(
-    neurons: np.ndarray,
-    planes: np.ndarray,
-    terms: np.ndarray,
-    sigmoid: bool,
-    encoded: np.ndarray,
-    outputs: np.ndarray,
-) -> None:
-    block, result = new_block(len(encoded)), new_block(1)
-    for first in range(0, encoded.shape[1], LANES):
-        for feature in range(len(encoded)):
-            _copy(encoded[feature, first:], block[feature])
-        for index in range(len(neurons)):
-            store(result, 0, neuron_output(neurons[index], planes, terms, sigmoid, block))
-            _copy(result[0], outputs[index, first:])

@@ -31,3 +31,7 @@ class CheckNode:
         require_moderate("output weights", self.output_weights, float(self.output_bias))
         require_moderate("thresholds", float(self.threshold))
         require(0 <= self.accuracy <= 1, "an accuracy must be between 0 and 1")
+
+    def scores(self, encoded: np.ndarray) -> np.ndarray:
+        """Features of shape (features, rows) -> a score for each row."""
+        return self.layer.weighted_sum(encoded, self.output_weights, self.output_bias)
