@@ -11,7 +11,7 @@ from nats.js.api import ConsumerConfig
 from elmwatch_service.fleet.link import Link
 from elmwatch_service.fleet.messages import ANY_MESSAGE, STREAM, SUBJECTS, HealthMessage, sensor_of
 from elmwatch_service.settings import Settings
-from elmwatch_service.store import Store
+from elmwatch_service.store import Origin, Store
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,9 @@ class Consumer(Link):
         else:
             # Two sensors may choose the same id, and neither may overwrite the other's incident.
             incident = replace(content.incident, id=f"{content.incident.id}@{sensor}")
-            self._store.record([incident], "fleet", sensor)
+            # The origin "sensor" means our own capture, the only one that may cause a block.
+            origin: Origin = "fleet" if content.origin == "sensor" else content.origin
+            self._store.record([incident], origin, sensor)
         self._counts["received"] += 1
 
     def _set_aside(self, message: Msg, error: Exception) -> None:

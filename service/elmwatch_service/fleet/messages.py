@@ -39,6 +39,7 @@ class HealthMessage(Message):
 
 class IncidentMessage(Message):
     kind: Literal["incident"] = "incident"
+    origin: Literal["sensor", "posted", "upload"]
     incident: Incident
 
     @field_validator("incident")

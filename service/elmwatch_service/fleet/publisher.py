@@ -50,8 +50,10 @@ class Publisher(Link):
                 await asyncio.wait_for(self.closed.wait(), self._settings.heartbeat_seconds)
 
     def _publish(self, incident: StoredIncident) -> None:
+        if incident.origin not in ("sensor", "posted", "upload"):
+            return
         try:
-            message = IncidentMessage(incident=incident)
+            message = IncidentMessage(origin=incident.origin, incident=incident)
         except ValueError as error:
             raise RefusedError(error) from error
         self.portal.call(self._send, message)
