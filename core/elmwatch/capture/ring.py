@@ -37,8 +37,7 @@ _NEXT_FRAME, _SECONDS, _NANOSECONDS, _CAPTURED, _WIRE_LENGTH, _START = 0, 4, 8, 
 class Ring:
     def __init__(self, interface: str, bpf: str | None) -> None:
         self._link, program = linux.link_type(interface), linux.filter_program(interface, bpf)
-        # Compile now, or the ring would overflow while the first packets wait.
-        _walk(np.empty(0, np.uint8), 0, 0, self._link, np.empty(0, PACKET), new_tally())
+        compile_walk()
         kind = socket.SOCK_DGRAM if self._link == LINK_RAW else socket.SOCK_RAW
         with ExitStack() as stack:
             # With protocol 0 a socket receives nothing, so no packet gets ahead of the filter.
@@ -82,6 +81,11 @@ class Ring:
                 break
             ready.append(index)
         return ready
+
+
+def compile_walk() -> None:
+    """Done before capture starts, or the ring would overflow while the first packets wait."""
+    _walk(np.empty(0, np.uint8), 0, 0, LINK_RAW, np.empty(0, PACKET), new_tally())
 
 
 def _map_ring(receiver: socket.socket) -> mmap.mmap:

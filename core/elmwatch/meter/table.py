@@ -1,4 +1,4 @@
-"""The flow table: which flow a packet belongs to, by the corrected CICFlowMeter's rules.
+"""The flow table: which flow a packet belongs to, by CICFlowMeter's rules.
 
 Flows take serial numbers and lie in a ring in order of birth. So there are no timers: a reader
 finds the flows of a given age by moving a cursor along the ring, and keeps its own statistics in
@@ -39,7 +39,7 @@ KEYS = np.dtype([("flow", "u8"), ("sender", "u8")])
 _STATE = np.dtype([("newest", "i8"), ("clock", "i8"), ("offset", "i8"), ("lagging", "i8")])
 
 # Packets may come a little out of order. So many in a row, this late, mean the clock was set back.
-_LATE, _LATE_IN_A_ROW = 5 * SECOND, 32
+LATE, _LATE_IN_A_ROW = 5 * SECOND, 32
 
 
 class FlowTable(NamedTuple):
@@ -71,7 +71,7 @@ def advance_clock(table: FlowTable, time: int) -> int:
     """The table's clock, which follows packet time but never runs backwards."""
     state = table.state[0]
     behind = state.clock - (time + state.offset)
-    state.lagging = state.lagging + 1 if behind > _LATE else 0
+    state.lagging = state.lagging + 1 if behind > LATE else 0
     if state.lagging == _LATE_IN_A_ROW:
         state.offset += behind
     state.clock = max(state.clock, time + state.offset)
@@ -124,7 +124,7 @@ def relation(table: FlowTable, serial: int, packet: Record) -> int:
     if now - flow.born > FLOW_TIMEOUT:
         lately = packet.protocol == UDP and now - flow.last <= FLOW_TIMEOUT
         return CONTINUED if packet.protocol == TCP or lately else FRESH
-    if packet.protocol == ICMP or packet.protocol == ICMP6:  # noqa: SIM102, SIM109
+    if packet.protocol == ICMP or packet.protocol == ICMP6:  # noqa: SIM102
         if packet.icmp_type != flow.icmp_type and packet.icmp_code != flow.icmp_code:
             return FRESH
     return SAME
@@ -162,4 +162,20 @@ def extend_flow(table: FlowTable, flow: Record, flags: int, from_opener: bool) -
         elif flow.closing == ONE_FIN and flow.fin_senders == 3:
             flow.closing = TWO_FINS
     elif flags & RST or (flow.closing == TWO_FINS and flags & ACK):
+        flow.closing = CLOSED
+
+
+@helper
+def relation_2017(table: FlowTable, serial: int) -> int:
+    """As `relation`, by the rules that cut the published CICIDS2017 rows."""
+    flow = table.flows[slot_of(table, serial)]
+    if not serial or flow.closing == CLOSED:
+        return FRESH
+    return CONTINUED if table.state[0].clock - flow.born > FLOW_TIMEOUT else SAME
+
+
+@helper
+def extend_flow_2017(flow: Record, flags: int) -> None:
+    """The first FIN ends a flow, so the rest of the closing handshake becomes another."""
+    if flags & FIN:
         flow.closing = CLOSED
