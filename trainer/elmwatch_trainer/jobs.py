@@ -1,6 +1,7 @@
 """Independent jobs, spread by joblib over this machine's cores or over a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -18,7 +19,8 @@ Outcome = TypeVar("Outcome")
 
 PATIENCE = 10  # seconds to wait for a scheduler, and then for its first worker
 
-_client: ContextVar[Any] = ContextVar("client", default=None)
+# Gives the joblib backend for some shared data. Threads will do: numpy and kernels free the GIL.
+_backend: ContextVar[Callable[[Any], Any]] = ContextVar("backend", default=lambda _: "threading")
 
 
 def run_jobs(
@@ -28,12 +30,8 @@ def run_jobs(
     description: str,
 ) -> list[Outcome]:
     """`function(shared, task)` for each task, in order. `shared` goes to each worker once."""
-    if client := _client.get():
-        backend = parallel_config("dask", client=client, scatter=[shared])
-    else:
-        backend = parallel_config("threading")  # numpy and the kernels release the GIL
     console = Console(stderr=True)
-    with backend, threadpool_limits(1):
+    with parallel_config(_backend.get()(shared)), threadpool_limits(1):
         parallel = Parallel(n_jobs=-1, batch_size=1, return_as="generator")
         outcomes = parallel(delayed(_on_one_thread)(function, shared, task) for task in tasks)
         quiet = not console.is_terminal
@@ -52,12 +50,25 @@ def scheduler(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    with _connect(address) as client:
-        token = _client.set(client)
-        try:
-            yield
-        finally:
-            _client.reset(token)
+    client, backends = _connect(address), {}
+
+    def backend_holding(shared: Any) -> Any:
+        if id(shared) not in backends:  # the backend keeps the data alive, and so its id unique
+            with parallel_config("dask", client=client, scatter=[shared]) as settings:
+                backends[id(shared)] = settings["backend"]
+        return backends[id(shared)]
+
+    token = _backend.set(backend_holding)
+    try:
+        yield
+    except CancelledError as error:
+        raise InputError(
+            f"The Dask cluster at {address} lost its scheduler or every worker that held the data. "
+            "Bring it back and run the command again."
+        ) from error
+    finally:
+        _backend.reset(token)
+        client.close()
 
 
 def _connect(address: str) -> Any:

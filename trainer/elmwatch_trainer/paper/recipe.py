@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from elmwatch.errors import InputError
 from elmwatch.model.node import CheckNode
 from elmwatch_trainer.jobs import run_jobs
 from elmwatch_trainer.optimisers import minimise
@@ -41,6 +42,11 @@ class Candidates:
 
         def subset(part: np.ndarray) -> Rows:
             rows = against_benign(problem.labels, attack, part, random)
+            if not len(rows):
+                raise InputError(
+                    f"{problem.classes[attack]} has too few rows to both train and validate on. "
+                    "Add more, or leave that class out."
+                )
             inputs = problem.encoded[np.ix_(features, rows)].T
             return Rows.of(inputs, problem.labels[rows] == attack, problem.weights[rows]).balanced()
 

@@ -73,8 +73,8 @@ def _vote(
                 distances[row] += (column[row] - value) ** 2
         _find_smallest(distances, nearest, bounds)
         votes[:] = 0
-        for row in nearest:
-            votes[labels[row]] += weights[row]
+        for neighbour in nearest:
+            votes[labels[neighbour]] += weights[neighbour]
         predicted[query] = votes.argmax()
     return predicted
 

@@ -35,6 +35,7 @@ class Search:
 @dataclass(frozen=True)
 class Selection:
     mask: np.ndarray
+    error: float  # on the rows that guided the search, so it flatters
     fitness: float
     curve: np.ndarray
 
@@ -93,7 +94,8 @@ def select_features(
         seed=int(random.integers(2**32)),
         start=np.ones(dimensions) if search.from_all else None,
     )
-    return Selection(mask_at(best.position), best.fitness, best.curve)
+    mask = mask_at(best.position)
+    return Selection(mask, error(mask), best.fitness, best.curve)
 
 
 def _folds(rows: Rows) -> list[tuple[Rows, Rows]]:
