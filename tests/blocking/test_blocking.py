@@ -1,7 +1,6 @@
 """Real nftables. Every test runs inside a network namespace of its own."""
 
 import subprocess
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -14,7 +13,7 @@ from elmwatch_service.settings import Settings
 from tests.blocking.network import Host
 from tests.needs import need_programs, need_root
 from tests.service.examples import make_incident
-from tests.waiting import eventually
+from tests.service.running import ELMWATCH, eventually
 
 ATTACKER = "10.0.1.2"
 
@@ -217,8 +216,7 @@ def test_a_missing_program_is_named_at_the_start(store, monkeypatch):
 def test_a_missing_capability_is_named_at_the_start(tmp_path):
     need_programs("setpriv")
     without = ["setpriv", "--bounding-set=-net_admin", "--inh-caps=-net_admin"]
-    serve = [sys.executable, "-m", "elmwatch_cli", "serve", "--data-dir", tmp_path]
-    command = [*without, "env", "ELMWATCH_BLOCKING=on", *serve]
+    command = [*without, *ELMWATCH, "serve", "--data-dir", tmp_path, "--blocking", "on"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 2
     assert "CAP_NET_ADMIN" in done.stderr

@@ -17,7 +17,7 @@ from elmwatch_service.settings import Settings
 from elmwatch_service.store import Store
 from tests.needs import need_programs
 from tests.service.examples import make_incident
-from tests.waiting import eventually
+from tests.service.running import eventually
 
 
 @pytest.fixture
@@ -130,11 +130,25 @@ def test_a_sensor_that_stops_shows_as_silent(broker, join):
     eventually(lambda: silence() == {"steady": False, "stopping": True})
 
 
+def test_heartbeats_do_not_pile_up_while_the_centre_is_away(broker, join):
+    async def stream_state():
+        async with await nats.connect(broker.url) as client:
+            return (await client.jetstream().stream_info("ELMWATCH")).state
+
+    broker.start()
+    sensor, _ = join("edge", heartbeat_seconds=0.05)
+    eventually(lambda: sensor.counts()["connected"])
+    eventually(lambda: asyncio.run(stream_state()).last_seq > 5)
+    sensor.close()
+    assert asyncio.run(stream_state()).messages == 1
+    centre, _ = join("centre")
+    assert [sensor.name for sensor in eventually(centre.sensors)] == ["edge"]
+
+
 def test_members_outlast_a_broker_that_starts_late_and_loses_its_disk(broker, join, tmp_path):
     (_, central), (sensor, store) = join("centre"), join("edge", heartbeat_seconds=3600)
     store.record([make_incident(id="early")], "sensor", "edge")
-    [problem] = eventually(sensor.problems)
-    assert "Check nats_url" in problem
+    eventually(lambda: "Check nats_url" in str(sensor.problems()))
     assert sensor.counts() == {"connected": 0, "published": 0, "backlog": 1}
     broker.start()
     eventually(lambda: central.get("early@edge"))
@@ -146,7 +160,7 @@ def test_members_outlast_a_broker_that_starts_late_and_loses_its_disk(broker, jo
 
 
 def test_credentials_are_the_clients_options_and_stay_out_of_the_log(broker, join, caplog):
-    broker.start().wait_until_listening()
+    broker.start()
     wrong, _ = join("wrong", nats_url=broker.url.replace("hunter2", "hunter3"))
     assert "Authorization Violation" in eventually(wrong.problems)[0]
     plain_url = broker.url.replace("hunter2@", "")
@@ -155,14 +169,31 @@ def test_credentials_are_the_clients_options_and_stay_out_of_the_log(broker, joi
     assert "hunter" not in caplog.text
 
 
+def test_the_brokers_permissions_can_hold_a_sensor_to_its_name(broker, join, tmp_path):
+    allowed = ["elmwatch.*.edge", "$JS.API.STREAM.INFO.ELMWATCH"]
+    limits = {"publish": allowed, "subscribe": "_INBOX.>"}
+    users = [
+        {"user": "all", "password": "a"},
+        {"user": "edge", "password": "e", "permissions": limits},
+    ]
+    (tmp_path / "nats.conf").write_text(json.dumps({"authorization": {"users": users}}))
+    broker.start(access=["--config", tmp_path / "nats.conf"])
+    _, central = join("centre", nats_url=broker.url.replace("hunter2", "all:a"))
+    posing, _ = join("other", nats_url=broker.url.replace("hunter2", "edge:e"))
+    _, store = join("edge", nats_url=broker.url.replace("hunter2", "edge:e"))
+    store.record([make_incident(id="a")], "sensor", "edge")
+    eventually(lambda: central.get("a@edge"))
+    eventually(lambda: "elmwatch.health.other" in str(posing.problems()))
+    assert [name for name, *_ in central.sensors()] == ["edge"]
+
+
 def test_tls_checks_both_ends(broker, join, tmp_path):
     need_programs("openssl")
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext"
     files = ["subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
     subprocess.run([*request.split(), *files], check=True, capture_output=True)
-    broker.command += ["--tlsverify", "--tlscert", cert, "--tlskey", key, "--tlscacert", cert]
-    broker.start().wait_until_listening()
+    broker.start("--tlsverify", "--tlscert", cert, "--tlskey", key, "--tlscacert", cert)
     untrusting, _ = join("untrusting")
     assert "CERTIFICATE_VERIFY_FAILED" in eventually(untrusting.problems)[0]
     trusted, _ = join("trusted", nats_ca_file=cert, nats_cert_file=cert, nats_key_file=key)

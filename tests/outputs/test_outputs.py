@@ -13,7 +13,7 @@ from elmwatch.errors import InputError
 from elmwatch_service.outputs import Outputs
 from elmwatch_service.settings import Settings
 from tests.service.examples import make_incident
-from tests.waiting import eventually
+from tests.service.running import eventually
 
 
 class Hook(BaseHTTPRequestHandler):

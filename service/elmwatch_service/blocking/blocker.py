@@ -8,7 +8,6 @@ from typing import Self
 
 from elmwatch.errors import InputError
 from elmwatch_service.blocking.firewall import Address, Block, DryRun, Nftables
-from elmwatch_service.blocking.programs import BlockingError
 from elmwatch_service.blocking.protected import Protected, parse_address
 from elmwatch_service.outputs.follower import Follower
 from elmwatch_service.settings import Settings
@@ -91,7 +90,7 @@ class Blocker(ExitStack):
                     self._firewall.remove(host)
                 else:
                     self._settled_until[host] = block.expires_at
-        except BlockingError as error:
+        except OSError as error:
             raise InputError(f"Blocking cannot start: {error}") from error
 
     def _requested(self, address: str) -> Address:

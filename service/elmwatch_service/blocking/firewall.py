@@ -29,8 +29,8 @@ class Nftables:
         _apply()
         listing = run("nft", "list", "table", *TABLE.values())["nftables"]
         entries = [entry for item in listing for entry in item.get("set", {}).get("elem", [])]
-        # An address that somebody added by hand without a timeout is not a block of ours.
-        timed = [entry["elem"] for entry in entries if "timeout" in _details(entry)]
+        # A bare address, with no timeout, is one that somebody added by hand.
+        timed = [entry["elem"] for entry in entries if isinstance(entry, dict)]
         now = time.time()
         return [
             Block(entry["val"], now + entry.get("expires", 0), entry.get("comment", ""), False)
@@ -64,10 +64,6 @@ class DryRun:
 
     def remove(self, address: Address) -> None:
         self._blocks.pop(str(address), None)
-
-
-def _details(entry: Any) -> dict[str, Any]:
-    return entry["elem"] if isinstance(entry, dict) else {}
 
 
 def _element(address: Address, **details: object) -> dict[str, Any]:

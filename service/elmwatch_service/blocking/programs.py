@@ -20,13 +20,16 @@ def run(program: str, *arguments: str, given: Any = None) -> Any:
     path = shutil.which(program) or shutil.which(program, path="/usr/sbin:/sbin")
     if not path:
         raise BlockingError(f"{program} is missing. Install the {PACKAGES[program]} package.")
-    done = subprocess.run(
-        [path, "-j", *arguments],
-        input=orjson.dumps(given),
-        capture_output=True,
-        timeout=TIMEOUT_SECONDS,
-        env=os.environ | {"LC_ALL": "C"},
-    )
+    try:
+        done = subprocess.run(
+            [path, "-j", *arguments],
+            input=orjson.dumps(given),
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+            env=os.environ | {"LC_ALL": "C"},
+        )
+    except subprocess.TimeoutExpired as error:
+        raise BlockingError(f"{program} did not answer in {TIMEOUT_SECONDS} s.") from error
     if b"not permitted" in done.stderr:
         raise BlockingError(
             f"{program} needs CAP_NET_ADMIN. Give it to elmwatch as an ambient capability, "

@@ -39,6 +39,9 @@ class Link(ABC):
     def counts(self) -> dict[str, int]:
         return {"connected": int(self.jetstream is not None)}
 
+    def problem(self) -> str | None:
+        return self.outage.problem
+
     @contextmanager
     def running(self) -> Iterator[None]:
         with start_blocking_portal() as self.portal:

@@ -60,5 +60,5 @@ class Fleet(ExitStack):
         return self._link.counts() if self._link else {}
 
     def problems(self) -> list[str]:
-        problem = self._link and self._link.outage.problem
+        problem = self._link and self._link.problem()
         return [problem] if problem else []

@@ -41,6 +41,9 @@ class Publisher(Link):
         counts = self._follower.counts()
         return super().counts() | {"published": counts["sent"], "backlog": counts["backlog"]}
 
+    def problem(self) -> str | None:
+        return super().problem() or self._follower.outage.problem
+
     async def work(self, jetstream: JetStreamContext) -> None:
         while True:
             message = HealthMessage(health=self._health())
