@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,16 @@ from typing import Any
 CACHE = Path(os.environ.get("BENCHMARK_CACHE", Path(tempfile.gettempdir()) / "bench"))
 PYTHON = (sys.executable,)
 ELMWATCH = (sys.executable, "-m", "elmwatch_cli")
+
+# A child's peak memory starts at its parent's, so a small process stands between.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -70,17 +79,12 @@ def print_table(rows: Iterable[Row]) -> None:
 
 
 def _run(arguments: list[str], options: dict[str, Any]) -> Timing:
-    with tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=errors, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            raise RuntimeError(f"{' '.join(arguments)} failed:\n{errors.read()}")
-    megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    return Timing(wall, usage.ru_utime + usage.ru_stime, megabytes)
+    command = [*PYTHON, "-S", "-c", _STOPWATCH, *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    if result.returncode:
+        raise RuntimeError(f"{' '.join(arguments)} failed:\n{result.stderr}")
+    wall, cpu, memory = map(float, result.stdout.split())
+    return Timing(wall, cpu, memory / (1 << 20 if sys.platform == "darwin" else 1 << 10))
 
 
 def _figure(value: float) -> str:
