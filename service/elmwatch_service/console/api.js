@@ -17,12 +17,18 @@ export class ApiError extends Error {
 
 async function request(path, { headers, ...options } = {}) {
   const authorization = token.get() && { Authorization: `Bearer ${token.get()}` };
-  const response = await fetch(`v1/${path}`, { ...options, headers: { ...headers, ...authorization } }).catch(() => {
+  const response = await fetch(`v1/${path}`, {
+    ...options,
+    headers: { ...headers, ...authorization },
+  }).catch(() => {
     throw new ApiError(0, "The service does not answer. Check that it is running.");
   });
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));
-  throw new ApiError(response.status, detail ?? `The service answered with status ${response.status}.`);
+  throw new ApiError(
+    response.status,
+    detail ?? `The service answered with status ${response.status}.`,
+  );
 }
 
 const filled = (values) => Object.entries(values).filter(([, value]) => value);
@@ -34,9 +40,16 @@ export async function get(path, query = {}) {
 
 /** Fields left empty are not sent. */
 export const send = (method, path, fields) =>
-  request(path, fields
-    ? { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(Object.fromEntries(filled(fields))) }
-    : { method });
+  request(
+    path,
+    fields
+      ? {
+          method,
+          headers: { "Content-Type": "application/json" },
+          body: JSON.stringify(Object.fromEntries(filled(fields))),
+        }
+      : { method },
+  );
 
 export async function uploadCapture(file) {
   const headers = { "Content-Type": "application/octet-stream" };

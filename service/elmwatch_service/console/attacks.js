@@ -20,4 +20,5 @@ export const attackChoices = (types = [...known.keys()]) =>
 // One data set's types have consecutive signature ids, so their colours differ and never change.
 export const colour = (type) => `series-${((known.get(type)?.signature_id ?? 1) + 7) % COLOURS}`;
 export const attackName = (type) => h("span.state", { class: colour(type) }, title(type));
-export const severity = (type) => known.has(type) && badge(...SEVERITIES[known.get(type).category.severity]);
+export const severity = (type) =>
+  known.has(type) && badge(...SEVERITIES[known.get(type).category.severity]);

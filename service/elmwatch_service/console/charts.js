@@ -19,19 +19,43 @@ function tickLabel(time, span) {
 
 function frame(since, until, top, plot) {
   const span = until - since;
-  const ticks = Array.from({ length: TICKS }, (_, index) => tickLabel(since + (span * index) / (TICKS - 1), span));
-  const axis = (name, labels) => h(`div.${name}`, { "aria-hidden": "true" }, labels.map((label) => h("span", label)));
-  return h("div.chart", axis("y-axis", [top, top / 2, 0].map(compact)), plot, axis("x-axis", ticks));
+  const ticks = Array.from({ length: TICKS }, (_, index) =>
+    tickLabel(since + (span * index) / (TICKS - 1), span),
+  );
+  const axis = (name, labels) =>
+    h(
+      `div.${name}`,
+      { "aria-hidden": "true" },
+      labels.map((label) => h("span", label)),
+    );
+  return h(
+    "div.chart",
+    axis("y-axis", [top, top / 2, 0].map(compact)),
+    plot,
+    axis("x-axis", ticks),
+  );
 }
 
 /** Each bar is `{start, label, parts: [{tone, value}]}`. Those with parts can be picked. */
 export function barChart(bars, step, onPick) {
-  const top = ceiling(Math.max(...bars.map(({ parts }) => parts.reduce((sum, { value }) => sum + value, 0))));
+  const top = ceiling(
+    Math.max(...bars.map(({ parts }) => parts.reduce((sum, { value }) => sum + value, 0))),
+  );
   const draw = ({ start, label, parts }) =>
     parts.length === 0
       ? h("span")
-      : h("button", { title: label, "aria-label": label, "data-key": `bar-${start}`, onclick: () => onPick(start) },
-          parts.map(({ tone, value }) => h("i", { class: tone, style: { height: `${(100 * value) / top}%` } })));
+      : h(
+          "button",
+          {
+            title: label,
+            "aria-label": label,
+            "data-key": `bar-${start}`,
+            onclick: () => onPick(start),
+          },
+          parts.map(({ tone, value }) =>
+            h("i", { class: tone, style: { height: `${(100 * value) / top}%` } }),
+          ),
+        );
   return frame(bars[0].start, bars.at(-1).start + step, top, h("div.plot.bars", bars.map(draw)));
 }
 
@@ -40,9 +64,21 @@ export function lineChart(label, times, lines) {
   const [since, until] = [times[0], times.at(-1)];
   const top = ceiling(Math.max(...lines.flatMap(({ values }) => values)));
   const draw = ({ tone, values }) => {
-    const points = values.map((value, index) => `${(times[index] - since) / (until - since)},${1 - value / top}`).join(" ");
-    return svg("g", { class: tone }, svg("polygon", { points: `0,1 ${points} 1,1` }), svg("polyline", { points }));
+    const points = values
+      .map((value, index) => `${(times[index] - since) / (until - since)},${1 - value / top}`)
+      .join(" ");
+    return svg(
+      "g",
+      { class: tone },
+      svg("polygon", { points: `0,1 ${points} 1,1` }),
+      svg("polyline", { points }),
+    );
   };
-  const attributes = { viewBox: "0 0 1 1", preserveAspectRatio: "none", role: "img", "aria-label": label };
+  const attributes = {
+    viewBox: "0 0 1 1",
+    preserveAspectRatio: "none",
+    role: "img",
+    "aria-label": label,
+  };
   return frame(since, until, top, svg("svg.plot", attributes, lines.map(draw)));
 }

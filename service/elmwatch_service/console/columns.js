@@ -6,10 +6,18 @@ import { count, endpoint, plural } from "./format.js";
 import { badge, mono, table } from "./parts.js";
 
 export const STATUSES = { open: "Open", acknowledged: "Acknowledged", muted: "Muted" };
-export const ORIGINS = { sensor: "Live capture", fleet: "Fleet", upload: "Uploaded capture", posted: "Posted records", demo: "Demo" };
+export const ORIGINS = {
+  sensor: "Live capture",
+  fleet: "Fleet",
+  upload: "Uploaded capture",
+  posted: "Posted records",
+  demo: "Demo",
+};
 
-export const statusBadge = ({ status }) => badge(status === "open" ? "good" : "neutral", STATUSES[status]);
-export const source = (incident) => (incident.source ? mono(incident.source) : plural(incident.sources, "source"));
+export const statusBadge = ({ status }) =>
+  badge(status === "open" ? "good" : "neutral", STATUSES[status]);
+export const source = (incident) =>
+  incident.source ? mono(incident.source) : plural(incident.sources, "source");
 
 export function target({ target, targets, target_port }) {
   if (target) return mono(endpoint(target, target_port));
@@ -19,10 +27,13 @@ export function target({ target, targets, target_port }) {
 const address = (incident) => `#/incidents?${new URLSearchParams({ id: incident.id })}`;
 
 const COLUMNS = [
-  ["Incident", (incident) => [
-    h("a", { href: address(incident), "data-key": `incident-${incident.id}` }, attackName(incident.attack_type)),
-    h("small", incident.evidence),
-  ]],
+  [
+    "Incident",
+    (incident) => [
+      h("a", { href: address(incident) }, attackName(incident.attack_type)),
+      h("small", incident.evidence),
+    ],
+  ],
   ["Severity", (incident) => severity(incident.attack_type)],
   ["Source", source, "tight"],
   ["Target", target, "tight target"],

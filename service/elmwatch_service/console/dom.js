@@ -1,9 +1,11 @@
 // Builds elements. Strings only ever become text nodes, so no data can turn into markup.
 
 /** `h("a.button", {href, onclick}, "text", child)`. The attributes may be left out. */
-export const h = (selector, ...rest) => build(document.documentElement.namespaceURI, selector, rest);
+export const h = (selector, ...rest) =>
+  build(document.documentElement.namespaceURI, selector, rest);
 export const svg = (selector, ...rest) => build("http://www.w3.org/2000/svg", selector, rest);
-export const icon = (name) => svg("svg.icon", { "aria-hidden": "true" }, svg("use", { href: `#icon-${name}` }));
+export const icon = (name) =>
+  svg("svg.icon", { "aria-hidden": "true" }, svg("use", { href: `#icon-${name}` }));
 
 const isPresent = (value) => value !== null && value !== undefined && value !== false;
 const present = (children) => children.flat(Infinity).filter(isPresent);
@@ -14,7 +16,8 @@ function build(namespace, selector, rest) {
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "style") Object.assign(element.style, value); // the policy bars style attributes
+    else if (name === "style")
+      Object.assign(element.style, value); // the policy bars style attributes
     else if (isPresent(value)) element.setAttribute(name, value === true ? "" : value);
   }
   element.classList.add(...classes);
@@ -22,9 +25,15 @@ function build(namespace, selector, rest) {
   return element;
 }
 
-/** Replaces what is in `parent`. The keyboard's focus returns to the control with the same `data-key`. */
+const keyOf = (control) => control.dataset.key ?? control.getAttribute("href");
+
+/** Replaces what is in `parent`, and keeps the user's place in it: the focus and a table's scroll. */
 export function fill(parent, ...children) {
-  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  const key = parent.contains(document.activeElement) && keyOf(document.activeElement);
+  const scrolled = parent.querySelector(".scroller")?.scrollLeft;
   parent.replaceChildren(...present(children));
-  if (key) parent.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  if (scrolled) parent.querySelector(".scroller")?.scrollTo(scrolled, 0);
+  if (!key) return;
+  const controls = [...parent.querySelectorAll("[data-key], a")];
+  controls.find((control) => keyOf(control) === key)?.focus({ preventScroll: true });
 }

@@ -8,7 +8,9 @@ export const score = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 
 const significant = numbers({ maximumSignificantDigits: 3 });
 
 export const measure = (value) => (Math.abs(value) >= 100 ? count(value) : significant(value));
-export const plural = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
+export const droppedShare = ({ dropped, offered }) => percent(offered && dropped / offered);
+export const plural = (number, one, many = `${one}s`) =>
+  `${count(number)} ${number === 1 ? one : many}`;
 export const sentence = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 /** `value` in the largest of the `[size, name]` units that it fills. */
@@ -18,11 +20,23 @@ function inUnits(value, units, format) {
 }
 
 export const bytes = (value) =>
-  inUnits(value, [[1, "B"], [1e3, "kB"], [1e6, "MB"], [1e9, "GB"], [1e12, "TB"]], measure);
+  inUnits(
+    value,
+    ["B", "KiB", "MiB", "GiB", "TiB"].map((name, power) => [1024 ** power, name]),
+    measure,
+  );
 
 export const duration = (seconds) =>
-  inUnits(seconds, [[1e-3, "ms"], [1, "s"], [60, "min"], [3600, "h"], [86400, "d"]], (value) =>
-    value < 10 ? Number(value.toFixed(1)) : count(value),
+  inUnits(
+    seconds,
+    [
+      [1e-3, "ms"],
+      [1, "s"],
+      [60, "min"],
+      [3600, "h"],
+      [86400, "d"],
+    ],
+    (value) => (value < 10 ? Number(value.toFixed(1)) : count(value)),
   );
 
 export const now = () => Date.now() / 1000;

@@ -38,6 +38,8 @@ export function region(draw) {
   const element = h("div.stack");
   let shown;
   element.show = (...data) => {
+    // Replacing a button while it is held down would swallow the click.
+    if (element.matches(":active")) return void setTimeout(refresh, PAUSE_MS);
     const next = JSON.stringify(data);
     if (next !== shown) fill(element, draw(...data));
     shown = next;

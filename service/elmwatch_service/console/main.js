@@ -3,13 +3,13 @@
 // A page is a function of the address. It returns its `content` and `load(status)`, which is
 // called at once and then whenever something may have changed.
 
-import { get, token } from "./api.js";
+import { ApiError, get, token } from "./api.js";
 import { learnAttacks } from "./attacks.js";
 import { fill, h } from "./dom.js";
 import { keepListening, keepLoading, region } from "./live.js";
 import { acceptDroppedCaptures, capturePage, learnUploadLimit } from "./pages/capture.js";
 import { incidentPage } from "./pages/incident.js";
-import { incidentsPage } from "./pages/incidents.js";
+import { incidentsPage } from "./pages/incidents/list.js";
 import { modelsPage } from "./pages/models.js";
 import { responsesPage } from "./pages/responses.js";
 import { sensorsPage } from "./pages/sensors.js";
@@ -17,7 +17,10 @@ import { trafficPage } from "./pages/traffic.js";
 import { empty, notice } from "./parts.js";
 
 const PAGES = new Map([
-  ["incidents", (query) => (query.has("id") ? incidentPage(query.get("id")) : incidentsPage(query))],
+  [
+    "incidents",
+    (query) => (query.has("id") ? incidentPage(query.get("id")) : incidentsPage(query)),
+  ],
   ["traffic", trafficPage],
   ["responses", responsesPage],
   ["sensors", sensorsPage],
@@ -37,7 +40,12 @@ function navigate() {
   const [, name, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);
   const section = name || "incidents";
   page = PAGES.get(section)?.(new URLSearchParams(query)) ?? {
-    content: empty("search", "No such page", "The address may be mistyped.", h("a", { href: "#/" }, "Go to the incidents")),
+    content: empty(
+      "search",
+      "No such page",
+      "The address may be mistyped.",
+      h("a", { href: "#/" }, "Go to the incidents"),
+    ),
     load() {},
   };
   for (const link of document.querySelectorAll(".sidebar nav a")) {
@@ -68,8 +76,13 @@ async function load(signal) {
     learnAttacks(status.attacks);
     learnUploadLimit(status.limits.capture_bytes);
     await page.load(status);
-    if (!signal.aborted) showShell(true, status.problems.map((problem) => ["warning", problem]));
+    if (!signal.aborted)
+      showShell(
+        true,
+        status.problems.map((problem) => ["warning", problem]),
+      );
   } catch (error) {
+    if (!(error instanceof ApiError)) reportError(error);
     if (signal.aborted) return;
     if (error.status === 401) askForToken();
     else showShell(error.status !== 0, [["danger", error.message]]);
@@ -88,7 +101,8 @@ function showShell(isConnected, messages) {
 
 function askForToken() {
   visit.abort();
-  if (token.get()) signInForm.querySelector(".problem").textContent = "The service does not accept that token.";
+  if (token.get())
+    signInForm.querySelector(".problem").textContent = "The service does not accept that token.";
   token.forget();
   document.querySelector("dialog")?.close();
   byId("shell").hidden = true;

@@ -20,7 +20,10 @@ async function check(file) {
   refresh();
   try {
     // The service would refuse it too, but a browser that is still sending may miss the answer.
-    if (file.size > limit) throw new Error(`It is over the limit of ${bytes(limit)}. Run elmwatch detect on it instead.`);
+    if (file.size > limit)
+      throw new Error(
+        `It is over the limit of ${bytes(limit)}. Run elmwatch detect on it instead.`,
+      );
     latest.result = await uploadCapture(file);
   } catch (error) {
     latest.problem = error.message;
@@ -33,7 +36,8 @@ export function learnUploadLimit(captureBytes) {
 }
 
 export function acceptDroppedCaptures() {
-  const mayDrop = (event) => event.dataTransfer.types.includes("Files") && !document.getElementById("shell").hidden;
+  const mayDrop = (event) =>
+    event.dataTransfer.types.includes("Files") && !document.getElementById("shell").hidden;
   const hint = (isShown) => document.body.classList.toggle("dragging", isShown);
   addEventListener("dragover", (event) => {
     if (!mayDrop(event)) return;
@@ -57,14 +61,29 @@ export function capturePage() {
     check(chooser.files[0]);
     chooser.value = ""; // so that the same file can be chosen again
   }
-  const dropzone = region(() => h("div.card.dropzone",
-    empty("upload", "Drop a capture here", `pcap or pcapng, plain or gzipped, up to ${bytes(limit)}. Only packet headers are read.`,
-      button("Choose a file", () => chooser.click(), { class: "primary" })),
-  ));
+  const dropzone = region(() =>
+    h(
+      "div.card.dropzone",
+      empty(
+        "upload",
+        "Drop a capture here",
+        `pcap or pcapng, plain or gzipped, up to ${bytes(limit)}. Only packet headers are read.`,
+        button("Choose a file", () => chooser.click(), { class: "primary" }),
+      ),
+    ),
+  );
   const outcome = region(drawOutcome);
   outcome.ariaLive = "polite";
   return {
-    content: [heading("Check a capture", "Its incidents join the list. It never affects the sensor or causes a block."), chooser, dropzone, outcome],
+    content: [
+      heading(
+        "Check a capture",
+        "Its incidents join the list. It never affects the sensor or causes a block.",
+      ),
+      chooser,
+      dropzone,
+      outcome,
+    ],
     load() {
       dropzone.show(limit);
       outcome.show(latest);
@@ -74,16 +93,26 @@ export function capturePage() {
 
 function drawOutcome(upload) {
   if (!upload) return null;
-  if (upload.problem) return notice("danger", h("strong", upload.name), ` was not checked. ${upload.problem}`);
+  if (upload.problem)
+    return notice("danger", h("strong", upload.name), ` was not checked. ${upload.problem}`);
   if (!upload.result) return h("label.card.padded.field", `Checking ${upload.name}`, h("progress"));
-  const { incidents, packets, model } = upload.result;
+  const { incidents, packets, model, warnings } = upload.result;
   const unread = packets.offered - packets.processed;
   const note = `${plural(packets.processed, "packet")} judged by the ${model} model${unread ? `, ${count(unread)} ignored or malformed` : ""}`;
-  return card({ title: `${plural(incidents.length, "incident")} in ${upload.name}`, note },
+  const findings = card(
+    { title: `${plural(incidents.length, "incident")} in ${upload.name}`, note },
     incidents.length === 0
-      ? empty("check", "Nothing found", "No traffic in this capture looks like an attack that the model knows.")
-      : incidentTable(incidents.toSorted((a, b) => a.first_seen - b.first_seen), [spanColumn(incidents)]),
+      ? empty(
+          "check",
+          "Nothing found",
+          "No traffic in this capture looks like an attack that the model knows.",
+        )
+      : incidentTable(
+          incidents.toSorted((a, b) => a.first_seen - b.first_seen),
+          [spanColumn(incidents)],
+        ),
   );
+  return [warnings.map((warning) => notice("warning", warning)), findings];
 }
 
 /** A timeline on the capture's own clock, however old that is. */
@@ -91,7 +120,10 @@ function spanColumn(incidents) {
   const since = Math.min(...incidents.map((incident) => incident.first_seen));
   const span = Math.max(...incidents.map((incident) => incident.last_seen)) - since || 1;
   const draw = ({ first_seen, last_seen, attack_type }) => {
-    const style = { marginLeft: `${(98 * (first_seen - since)) / span}%`, width: `${(98 * (last_seen - first_seen)) / span}%` };
+    const style = {
+      marginLeft: `${(98 * (first_seen - since)) / span}%`,
+      width: `${(98 * (last_seen - first_seen)) / span}%`,
+    };
     return [
       h("div.gauge", { class: colour(attack_type) }, h("i", { style })),
       h("small", `${moment(first_seen)}, for ${duration(last_seen - first_seen)}`),

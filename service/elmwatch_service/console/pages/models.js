@@ -15,15 +15,38 @@ export function modelsPage(query) {
     const name = query.get("name") ?? active;
     const model = models.find((candidate) => candidate.name === name);
     return [
-      h("nav.row.tabs", { "aria-label": "Models" }, models.map((other) =>
-        h("a.button", { href: `#/models?${new URLSearchParams({ name: other.name })}`, "aria-current": other === model && "true" },
-          other.name, other.name === active && h("span.soft", "in use")))),
-      model ? drawModel(model) : empty("tree", "No such model here", "It may be that of another sensor."),
+      h(
+        "nav.row.tabs",
+        { "aria-label": "Models" },
+        models.map((other) =>
+          h(
+            "a.button",
+            {
+              href: `#/models?${new URLSearchParams({ name: other.name })}`,
+              "aria-current": other === model && "true",
+            },
+            other.name,
+            other.name === active && h("span.soft", "in use"),
+          ),
+        ),
+      ),
+      model
+        ? drawModel(model)
+        : empty("tree", "No such model here", "It may be that of another sensor."),
     ];
   });
-  const reload = button("Reload from disk", () => change("POST", "models/reload", "Models reloaded."));
+  const reload = button("Reload the model in use", () =>
+    change("POST", "models/reload", "Reloaded from its file."),
+  );
   return {
-    content: [heading("Models", "Each is a hierarchy of extreme learning machines, one for each attack type", reload), hierarchy],
+    content: [
+      heading(
+        "Models",
+        "Each is a hierarchy of extreme learning machines, one for each attack type",
+        reload,
+      ),
+      hierarchy,
+    ],
     async load() {
       hierarchy.show(await get("models"));
     },
@@ -33,7 +56,10 @@ export function modelsPage(query) {
 function drawModel({ dialect, columns, nodes }) {
   const steps = nodes.map((node) => ({
     title: h("strong", title(node.attack_type)),
-    note: [`${plural(node.neurons, "neuron")}, mostly on `, mono(node.columns.slice(0, INPUTS_NAMED).join(", "))],
+    note: [
+      `${plural(node.neurons, "neuron")}, mostly on `,
+      mono(node.columns.slice(0, INPUTS_NAMED).join(", ")),
+    ],
     tone: colour(node.attack_type),
     level: node.accuracy,
     result: [percent(node.accuracy), h("small", `threshold ${score(node.threshold)}`)],
@@ -45,7 +71,11 @@ function drawModel({ dialect, columns, nodes }) {
       { label: "Neurons", figure: count(nodes.reduce((sum, node) => sum + node.neurons, 0)) },
       { label: "Inputs", figure: count(columns.length) },
     ),
-    card({ title: "Hierarchy", note: "In order of balanced accuracy on validation data. The first node to fire names the attack." },
+    card(
+      {
+        title: "Hierarchy",
+        note: "In order of balanced accuracy on validation data. The first node to fire names the attack.",
+      },
       chain(steps),
       h("p.pager.soft", "A flow that passes every node is benign."),
     ),

@@ -23,14 +23,30 @@ function state({ silent, health }) {
 }
 
 const forget = ({ name }) =>
-  button("Forget", () => change("DELETE", `sensors/${encodeURIComponent(name)}`, "Forgotten until it reports again."), { "data-key": `forget-${name}` });
+  button(
+    "Forget",
+    () =>
+      change("DELETE", `sensors/${encodeURIComponent(name)}`, "Forgotten until it reports again."),
+    { "data-key": `forget-${name}` },
+  );
 
-const counter = (name) => ({ health }) => (name in health ? count(health[name]) : null);
+const counter =
+  (name) =>
+  ({ health }) =>
+    count(health.counts?.[name] ?? 0);
 
 function drawFleet(sensors) {
   if (sensors.length === 0) {
-    return h("div.card", empty("sensor", "No sensors report here",
-      ["To watch several machines, give each the same ", h("code", "ELMWATCH_NATS_URL"), " and start this one with ", h("code", "ELMWATCH_FLEET_ROLE=centre"), "."]));
+    return h(
+      "div.card",
+      empty("sensor", "No sensors report here", [
+        "To watch several machines, give each the same ",
+        h("code", "ELMWATCH_NATS_URL"),
+        " and start this one with ",
+        h("code", "ELMWATCH_FLEET_ROLE=centre"),
+        ".",
+      ]),
+    );
   }
   const silent = sensors.filter((sensor) => sensor.silent).length;
   return [
@@ -38,16 +54,28 @@ function drawFleet(sensors) {
       { label: "Reporting", figure: count(sensors.length - silent) },
       { label: "Silent", figure: count(silent), tone: silent > 0 && "danger" },
     ),
-    card({ title: "Fleet", note: "A silent sensor that is still running sends its incidents when it is back" },
-      table([
-        ["Sensor", ({ name }) => h("a", { href: `#/incidents?${new URLSearchParams({ sensor: name })}`, "data-key": `sensor-${name}` }, name)],
-        ["State", state],
-        ["Last heard", (sensor) => moment(sensor.last_heard), "time"],
-        ["Interface", ({ health }) => health.interface],
-        ["Packets", counter("offered"), "number"],
-        ["Dropped", counter("dropped"), "number"],
-        actionColumn((sensor) => sensor.silent && forget(sensor)),
-      ], sensors.toSorted((a, b) => b.silent - a.silent)),
+    card(
+      {
+        title: "Fleet",
+        note: "A silent sensor that is still running sends its incidents when it is back",
+      },
+      table(
+        [
+          [
+            "Sensor",
+            ({ name }) =>
+              h("a", { href: `#/incidents?${new URLSearchParams({ sensor: name })}` }, name),
+          ],
+          ["State", state],
+          ["Last heard", (sensor) => moment(sensor.last_heard), "time"],
+          ["Interface", ({ health }) => health.interface],
+          ["Model", ({ health }) => health.model],
+          ["Packets", counter("offered"), "number"],
+          ["Dropped", counter("dropped"), "number"],
+          actionColumn((sensor) => sensor.silent && forget(sensor)),
+        ],
+        sensors.toSorted((a, b) => b.silent - a.silent),
+      ),
     ),
   ];
 }
