@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, Validatio
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from elmwatch.errors import InputError
+from elmwatch_service.folder import SHORTEST_TOKEN
 from elmwatch_service.store.incidents import DEFAULT_KEEP
 
 PREFIX = "ELMWATCH_"
@@ -43,7 +44,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
-    token: SecretStr | None = Field(None, min_length=16)
+    token: SecretStr | None = Field(None, min_length=SHORTEST_TOKEN)
     ssl_certfile: UserPath | None = None
     ssl_keyfile: UserPath | None = None
     data_dir: UserPath = Field(default_factory=_default_data_dir)
@@ -78,6 +79,12 @@ class Settings(BaseSettings):
     nats_cert_file: UserPath | None = None
     nats_key_file: UserPath | None = None
     heartbeat_seconds: float = Field(10, gt=0)
+
+    def for_demo(self) -> "Settings":
+        """Keeps how the service is reached and its limits. All else is back at its default: off."""
+        kept = ("host", "port", "token", "ssl_", "data_dir", "model", "sensor_name", "demo", "max_")
+        values: dict[str, Any] = {key: value for key, value in self if key.startswith(kept)}
+        return Settings.model_construct(**values)
 
 
 def load_settings(flags: dict[str, Any], config: Path | None = None) -> Settings:

@@ -1,8 +1,16 @@
+import struct
 import time
 from dataclasses import replace
 from uuid import uuid4
 
+import numpy as np
+
 from elmwatch.incidents.incident import Check, Incident, Reason, SampleFlow
+from elmwatch.model.bundle import Bundle
+from elmwatch.model.encoding import FEATURE, NUMBER, Encoding
+from elmwatch.model.layer import HiddenLayer
+from elmwatch.model.node import CheckNode
+from tests.capture.made import pcap
 
 
 def make_incident(**changes):
@@ -34,3 +42,18 @@ def make_incident(**changes):
         proven_sources=(),
     )
     return replace(incident, **changes)
+
+
+def save_udp_model(path, attack_type="udp_flood", dialect="live"):
+    """A model that flags every UDP flow, so that a few datagrams raise an incident."""
+    features = np.array([(0, NUMBER, 0, 0, 0, 1, 0, 1)], FEATURE)
+    layer = HiddenLayer.dense(np.array([0]), np.array([[20.0]]), np.array([-10.0]))
+    node = CheckNode(attack_type, layer, np.array([4], np.float32), -2.0, accuracy=1.0)
+    Bundle("udp", dialect, Encoding(("is_udp",), {}, features), (node,), {"is_udp": 0}).save(path)
+    return path
+
+
+def udp_capture(flows=30):
+    """One datagram from each of some ports of 192.0.2.7 to 198.51.100.20."""
+    header = struct.pack("!BxH4xBB2x8B", 0x45, 28, 64, 17, 192, 0, 2, 7, 198, 51, 100, 20)
+    return pcap([header + struct.pack("!3H2x", 20000 + n, 9, 8) for n in range(flows)], link=101)

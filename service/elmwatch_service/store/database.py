@@ -1,15 +1,21 @@
 """The SQLite file: opening it, its version, transactions, and what its failures mean."""
 
+import logging
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from elmwatch.errors import InputError
 
 VERSION = 1
 SCHEMA = Path(__file__).with_name("schema.sql")
+
+log = logging.getLogger(__name__)
 
 
 class StoreError(OSError):
@@ -21,13 +27,18 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.problem: str | None = None  # why the latest write failed, or the file is damaged
+        self._failure: str | None = None  # why the latest write failed
+        self._damage: str | None = None  # no later success clears this
         self._write_lock = threading.Lock()
         self._read_lock = threading.Lock()
         with self._explaining_errors():
             self._writer = self._connect()
             self._prepare()
             self._reader = self._connect()
+
+    @property
+    def problem(self) -> str | None:
+        return self._damage or self._failure
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
@@ -67,10 +78,12 @@ class Database:
                     self._writer.execute("BEGIN IMMEDIATE")
                     yield self._writer
             except StoreError as error:
-                self.problem = str(error)
+                if not self._failure:
+                    log.error("%s", error)
+                self._failure = str(error)
                 raise
             if self._writer.total_changes > changes:
-                self.problem = None
+                self._failure = None
 
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:
@@ -81,14 +94,14 @@ class Database:
                 f"The store {self.path} cannot be used ({error}). "
                 "Check that its disk has room and that this user may write to its folder."
             ) from error
-        except sqlite3.DatabaseError as error:
-            if type(error) is not sqlite3.DatabaseError:  # the subclasses are mistakes in a query
-                raise
-            self.problem = (
-                f"The store {self.path} is damaged ({error}). Move it away to start an empty one; "
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+            raise  # a mistake in a query
+        except (sqlite3.DatabaseError, JSONDecodeError, ValidationError) as error:
+            self._damage = (
+                f"The store {self.path} is damaged. Move it away to start an empty one; "
                 "the sqlite3 program's .recover command can rescue what it holds."
             )
-            raise StoreError(self.problem) from error
+            raise StoreError(self._damage) from error
 
     def close(self) -> None:
         with self._write_lock, self._read_lock:

@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -69,7 +69,7 @@ class Store:
     def get(self, incident_id: str) -> StoredIncident | None:
         with self.database.reading() as connection:
             row = _find(connection, incident_id)
-        return row and from_row(row)
+            return row and from_row(row)
 
     def acknowledge(self, incident_id: str, acknowledged: bool) -> StoredIncident | None:
         with self._changing() as connection:
@@ -170,7 +170,8 @@ class Store:
         with self.database.writing() as connection:
             yield connection
         for wake in self._watchers.copy():
-            wake()
+            with suppress(RuntimeError):  # its loop has just closed
+                wake()
 
 
 def _find(connection: sqlite3.Connection, incident_id: str) -> sqlite3.Row:
@@ -189,13 +190,18 @@ def _upsert(
 ) -> None:
     body = orjson.dumps(new)
     old = _find(connection, new.id)
-    if old and (old["body"] == body or orjson.loads(old["body"])["flows"] > new.flows):
+    # Only its own origin may change an incident, so an upload can never feed the blocker.
+    if old and (old["origin"] != origin or old["body"] == body or _is_older(new, from_row(old))):
         return
     reported_at = time.time() if origin in ("posted", "upload") else new.raised_at
     subject = new.attack_type, new.source, new.target
     mute = first_match(mutes, *subject)
     change = _next_change(connection)
     connection.execute(_UPSERT, [change, new.id, reported_at, *subject, origin, sensor, mute, body])
+
+
+def _is_older(new: Incident, old: Incident) -> bool:
+    return (new.flows, new.packets, new.last_seen) < (old.flows, old.packets, old.last_seen)
 
 
 def _match_again(connection: sqlite3.Connection, condition: str, values: list[int]) -> None:

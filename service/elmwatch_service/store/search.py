@@ -97,9 +97,10 @@ def find_page(database: Database, search: Search) -> Page:
         query = "SELECT * FROM incidents WHERE number = ?"
         rows = [connection.execute(query, [key[1]]).fetchone() for key in keys[: search.limit]]
         [change] = connection.execute("SELECT coalesce(max(change), 0) FROM incidents").fetchone()
-    last = rows[-1] if len(keys) > search.limit else None
-    cursor = last and f"{last['reported_at']:.20f}_{last['number']}"
-    return Page([from_row(row) for row in rows], cursor, change)
+        incidents = [from_row(row) for row in rows]
+    is_last = len(keys) <= search.limit
+    cursor = None if is_last else "{:.20f}_{}".format(*keys[search.limit - 1])
+    return Page(incidents, cursor, change)
 
 
 def _index_runs(connection: sqlite3.Connection, search: Search) -> list[tuple[str, dict[str, Any]]]:

@@ -1,0 +1,1 @@
+"""The HTTP interface: a module for each group of routes, and `app.create_app` to join them."""

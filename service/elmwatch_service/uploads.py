@@ -1,0 +1,82 @@
+"""Uploaded captures: spooled to the data folder, then judged in a process of their own.
+
+Whatever a file does to that process, the sensor and the other requests go on.
+"""
+
+import shutil
+from collections.abc import AsyncIterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import anyio
+from anyio import to_process, to_thread
+
+from elmwatch.model.bundle import SUFFIX, Bundle
+from elmwatch_service.settings import Settings
+from elmwatch_service.upload_worker import CaptureTooLarge, Findings, judge_upload
+
+WORKERS = 2  # so that one large upload does not hold up the small ones
+MOST_SPOOLED = 8
+SPARE_BYTES = 64 << 20  # of the disk, left for the store
+WRITE_BYTES = 4 << 20
+
+
+class Busy(Exception):
+    pass
+
+
+class Uploads:
+    def __init__(self, settings: Settings, spool: Path) -> None:
+        self._settings = settings
+        self._spool = spool
+        self._workers = anyio.Semaphore(WORKERS)
+        self._places = anyio.Semaphore(MOST_SPOOLED)
+        shutil.rmtree(spool, ignore_errors=True)  # what a killed service left behind
+
+    async def judge(self, body: AsyncIterable[bytes], bundle: Bundle) -> Findings:
+        if not self._places.value:
+            raise Busy(f"{MOST_SPOOLED} captures are being judged. Send this one again shortly.")
+        async with self._places:
+            self._spool.mkdir(mode=0o700, exist_ok=True)
+            folder = TemporaryDirectory(dir=self._spool)
+            try:
+                capture = Path(folder.name, "capture")
+                await self._save(body, capture)
+                # The bundle in use, not its file, which may have changed since it was loaded.
+                model = Path(folder.name, bundle.name + SUFFIX)
+                await to_thread.run_sync(bundle.save, model)
+                async with self._workers:
+                    return await self._run_worker(capture, model)
+            finally:
+                await to_thread.run_sync(folder.cleanup)
+
+    async def _save(self, body: AsyncIterable[bytes], path: Path) -> None:
+        async with await anyio.open_file(path, "wb") as file:
+            chunks, size = [], 0
+            async for chunk in body:
+                chunks.append(chunk)
+                size += len(chunk)
+                if size >= WRITE_BYTES:
+                    if shutil.disk_usage(path).free < SPARE_BYTES:
+                        raise OSError("The data folder's disk has no room for this capture.")
+                    await file.writelines(chunks)
+                    chunks, size = [], 0
+            await file.writelines(chunks)
+
+    async def _run_worker(self, capture: Path, model: Path) -> Findings:
+        most_bytes, seconds = self._settings.max_capture_bytes, self._settings.max_capture_seconds
+        try:
+            with anyio.fail_after(seconds):
+                return await to_process.run_sync(
+                    judge_upload, capture, model, most_bytes, seconds, cancellable=True
+                )
+        except TimeoutError:
+            raise CaptureTooLarge(
+                f"The capture was not judged within {seconds:g} s. "
+                "Use `elmwatch detect`, or raise max_capture_seconds."
+            ) from None
+        except anyio.BrokenWorkerProcess:
+            raise OSError(
+                "The process that judged the capture died, perhaps for lack of memory. "
+                "Send it again."
+            ) from None
