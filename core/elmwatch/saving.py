@@ -21,6 +21,10 @@ def check_output(path: Path, *inputs: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Gives a temporary name to write to, which becomes `path` if the block succeeds."""
     check_output(path)
+    if path.exists() and not path.is_file():  # a device or a pipe, which renaming would destroy
+        yield path
+        return
+    path = path.resolve()  # a link stays a link
     temporary = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
         yield temporary

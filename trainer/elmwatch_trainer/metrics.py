@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-METRICS = ("accuracy", "precision", "recall", "specificity", "false_alarm_rate", "f1")
-
 
 def summarise(
     classes: Sequence[str],

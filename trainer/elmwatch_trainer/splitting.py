@@ -1,9 +1,38 @@
-"""Splitting rows so that every part has its share of every class."""
+"""Numbering the classes, and splitting rows so that every part has its share of every class."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
+from elmwatch.errors import InputError
+from elmwatch.model.node import BENIGN
 from elmwatch_trainer.problem import ALWAYS_TRAINS
+
+MAX_CLASSES = 100
+
+
+def number_classes(
+    labels: np.ndarray, classes: Sequence[str] | None = None
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """The classes that occur, benign first and then by name, and each row's place among them."""
+    found, labels = np.unique(labels, return_inverse=True)
+    names = [str(label) if classes is None else classes[label] for label in found]
+    if len(names) < 2:
+        kind = f"Every row is labelled {names[0]}" if names else "There are no labelled rows"
+        raise InputError(f"{kind}. Training needs benign rows and at least one attack.")
+    if len(names) > MAX_CLASSES:
+        raise InputError(
+            f"There are {len(names):,} different labels, and at most {MAX_CLASSES} are allowed. "
+            "Check that --label names the column of classes."
+        )
+    if BENIGN not in names:
+        raise InputError(
+            f"No row is benign: the labels are {', '.join(names[:8])}. "
+            "Add ordinary traffic, labelled benign or normal."
+        )
+    ordered = tuple(sorted(names, key=lambda name: (name != BENIGN, name)))
+    return ordered, np.array([ordered.index(name) for name in names])[labels]
 
 
 def places_in_class(labels: np.ndarray, seed: int) -> np.ndarray:

@@ -6,17 +6,15 @@ import numpy as np
 
 from elmwatch.errors import InputError
 from elmwatch.model.bundle import Bundle
-from elmwatch.model.node import BENIGN
-from elmwatch_trainer import jobs
+from elmwatch_trainer import jobs, paper
 from elmwatch_trainer.default import recipe as default
 from elmwatch_trainer.options import Options
 from elmwatch_trainer.preprocessing import fit_encoding, usual_values
 from elmwatch_trainer.problem import ALWAYS_TRAINS, Problem, Recipe
-from elmwatch_trainer.splitting import deal_folds, places_in_class
+from elmwatch_trainer.splitting import deal_folds, number_classes, places_in_class
 
 FOLDS = 3
 PAPER_VALIDATION = 0.25  # of the rows that are not for testing, which makes 60/20/20
-MAX_CLASSES = 100
 
 
 def train_bundle(
@@ -73,27 +71,10 @@ def train_bundle(
     return Bundle("untitled", dialect, encoding, tuple(nodes), usual, facts)
 
 
-def number_classes(
-    labels: np.ndarray, classes: Sequence[str] | None = None
-) -> tuple[tuple[str, ...], np.ndarray]:
-    """The classes that occur, benign first and then by name, and each row's place among them."""
-    found, labels = np.unique(labels, return_inverse=True)
-    names = [str(label) if classes is None else classes[label] for label in found]
-    if len(names) < 2:
-        kind = f"Every row is labelled {names[0]}" if names else "There are no labelled rows"
-        raise InputError(f"{kind}. Training needs benign rows and at least one attack.")
-    if len(names) > MAX_CLASSES:
-        raise InputError(
-            f"There are {len(names):,} different labels, and at most {MAX_CLASSES} are allowed. "
-            "Check that --label names the column of classes."
-        )
-    if BENIGN not in names:
-        raise InputError(
-            f"No row is benign: the labels are {', '.join(names[:8])}. "
-            "Add ordinary traffic, labelled benign or normal."
-        )
-    ordered = tuple(sorted(names, key=lambda name: (name != BENIGN, name)))
-    return ordered, np.array([ordered.index(name) for name in names])[labels]
+def verdicts_of(bundle: Bundle, inputs: np.ndarray, classes: Sequence[str]) -> np.ndarray:
+    """Each row's verdict as a place in `classes`, where benign is first."""
+    places = np.array([*map(classes.index, bundle.attack_types), 0])  # NO_NODE takes the last
+    return places[bundle.judge(inputs)[0]]
 
 
 def _check_mask(classes: tuple[str, ...], labels: np.ndarray, validation: np.ndarray) -> None:
@@ -105,7 +86,5 @@ def _check_mask(classes: tuple[str, ...], labels: np.ndarray, validation: np.nda
 
 def _recipe(options: Options) -> tuple[Recipe, str]:
     if options.recipe == "paper":
-        from elmwatch_trainer import paper
-
         return paper.fit_nodes, options.scaling or "standard"
     return default.fit_nodes, options.scaling or "log"

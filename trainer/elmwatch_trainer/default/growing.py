@@ -9,12 +9,11 @@ from elmwatch_trainer.default.drawing import draw_neurons
 from elmwatch_trainer.default.sampling import Task, difficulty
 from elmwatch_trainer.default.solving import design_matrix, most_useful, solve_weights
 
-ROUNDS = 10
 CANDIDATES = 128  # neurons drawn in a round
 POOL_ROWS = 1000  # that they are drawn between
 ROUND_ROWS = 4000  # that they are chosen and fitted on
 FINAL_ROWS = 16_000
-RIDGE = 4.0
+RIDGE = 16.0
 LEAST_GAIN = 0.5  # in loss, of which a row that is plainly wrong has about 4
 MEMORY = 0.7  # a row that was hard stays likely in later samples, or they would undo its repair
 
@@ -36,18 +35,18 @@ class Machine:
 
 
 def grow(
-    task: Task, features: np.ndarray, max_neurons: int, random: np.random.Generator
+    task: Task, plan: list[np.ndarray], max_neurons: int, random: np.random.Generator
 ) -> tuple[Machine, np.ndarray]:
-    """A machine for the task, and how hard each row was for it."""
+    """A machine for the task, and how hard each row was. The plan has each round's features."""
     none = np.empty(0, np.intp)
     empty = HiddenLayer.from_counts("clipped", none, none, none, none, none)
     machine = Machine(empty, np.array([np.average(task.signs, weights=task.costs)], np.float64))
     hardness = np.zeros_like(task.costs)
-    for finished in range(ROUNDS):
+    for number, features in enumerate(plan, 1):
         scores = machine.scores(task.encoded)
         hardness = np.maximum(MEMORY * hardness, difficulty(task, scores))
         sample, _ = task.sample(hardness, ROUND_ROWS, random)
-        room = int(np.ceil(max_neurons * ((finished + 1) / ROUNDS) ** 1.5)) - len(machine.layer)
+        room = int(np.ceil(max_neurons * (number / len(plan)) ** 1.5)) - len(machine.layer)
         pool, places = task.sample(hardness, POOL_ROWS, random)
         drawn = draw_neurons(pool, scores[places], features, CANDIDATES, RIDGE, random)
         machine = _extended(machine, drawn, sample, room)

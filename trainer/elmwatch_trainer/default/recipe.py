@@ -8,7 +8,7 @@ import numpy as np
 from elmwatch.model.layer import HiddenLayer
 from elmwatch.model.node import CheckNode
 from elmwatch_trainer.default.growing import Machine, grow, settle
-from elmwatch_trainer.default.sampling import Task, difficulty
+from elmwatch_trainer.default.sampling import Task
 from elmwatch_trainer.default.thresholds import choose_thresholds, first_to_fire
 from elmwatch_trainer.default.tuning import TRIAL_ROWS, Settings, Trial, tune
 from elmwatch_trainer.jobs import run_jobs
@@ -18,9 +18,10 @@ from elmwatch_trainer.problem import ALWAYS_TRAINS, Problem
 from elmwatch_trainer.selection import choose_features
 
 MAX_NEURONS = 384
+ROUNDS = 10
 TUNER = "aoa"
-BENIGN_COST = 2.0  # a false alarm is worse than an attack under the wrong name
-BALANCE = 0.25  # the power of its rarity by which an attack's rows weigh more
+BENIGN_COST = 4.0  # a false alarm is worse than an attack under the wrong name
+BALANCE = 0.1  # the power of its rarity by which an attack's rows weigh more
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def fit_nodes(problem: Problem, options: Options) -> tuple[list[CheckNode], dict
     held_out = problem.folds != ALWAYS_TRAINS
     labels = np.array([classes.index(name) for name in problem.classes])[problem.labels[held_out]]
     scores, weights = np.stack([each.held_out_scores for each in fitted]), problem.weights[held_out]
-    thresholds, budget = choose_thresholds(scores, labels, weights, options.false_alarms)
+    thresholds = choose_thresholds(scores, labels, weights, options.false_alarms)
     verdicts = first_to_fire(scores > thresholds[:, None])
     nodes = [
         replace(each.node, threshold=float(threshold))
@@ -50,7 +51,7 @@ def fit_nodes(problem: Problem, options: Options) -> tuple[list[CheckNode], dict
     return nodes, {
         "selection": selection,
         "tuning": {each.node.attack_type: each.tuning for each in fitted if each.tuning},
-        "false_alarm_budget": budget,
+        "false_alarm_budget": options.false_alarms,
         "validation": summarise(classes, labels, verdicts, weights),
     }
 
@@ -62,7 +63,10 @@ def _fit_node(problem: Problem, job: tuple[int, np.ndarray, Options]) -> _Fitted
     folds = [problem.folds == fold for fold in range(problem.fold_count)]
     tasks = [replace(whole, costs=whole.costs * ~fold) for fold in folds]
     max_neurons = (options.max_neurons or MAX_NEURONS) // len(folds)
-    grown = [grow(task, features, max_neurons, random) for task in tasks]
+    # The default search is too short to rule a feature out, so late neurons may still take any.
+    later = features if options.select else np.arange(len(problem.encoded))
+    plan = [features] * (ROUNDS // 2) + [later] * (ROUNDS - ROUNDS // 2)
+    grown = [grow(task, plan, max_neurons, random) for task in tasks]
 
     settings, curve, tuner = Settings(), None, options.tune or TUNER
     if tuner != NONE:

@@ -6,31 +6,30 @@ from scipy.ndimage import gaussian_filter1d
 LEVELS = np.concatenate([np.arange(-0.9, 1.5, 0.025), 1.5 * 1.25 ** np.arange(20)], dtype="f4")
 NEUTRAL = int(np.abs(LEVELS).argmin())
 SMOOTHING = 3  # levels; a threshold should be good for its neighbours too, not for a few rows
-THRIFT = 0.6  # the default budget, as a share of the false alarms at the best macro-F1
+MISS = 0.3  # the macro-F1 that it would be worth to find all attacks, under whatever name
+FALSE_ALARM = 3.0  # what one costs in missed attacks, unless a budget says otherwise
 
 
 def choose_thresholds(
     scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, budget: float | None
-) -> tuple[np.ndarray, float]:
-    """The thresholds with the best macro-F1 within the budget of false alarms, and that budget.
+) -> np.ndarray:
+    """The best thresholds that flag at most the budget's share of benign rows.
 
     Scores are (nodes, rows), in the hierarchy's order. Label 0 is benign and i + 1 is node i's.
     """
     ballot = _Ballot(scores, labels, weights)
-    levels = ballot.best_levels(price=0)
     if budget is None:
-        budget = THRIFT * ballot.false_alarms(levels)
-    if ballot.false_alarms(levels) > budget:
-        levels = np.full(len(scores), len(LEVELS) - 1)
-        cheap, dear = -3.0, 9.0  # powers of ten
-        for _ in range(12):
-            middle = (cheap + dear) / 2
-            tried = ballot.best_levels(price=10**middle)
-            if ballot.false_alarms(tried) > budget:
-                cheap = middle
-            else:
-                dear, levels = middle, tried
-    return LEVELS[levels], budget
+        return LEVELS[ballot.best_levels(FALSE_ALARM)]
+    levels = np.full(len(scores), len(LEVELS) - 1)
+    cheap, dear = -2.0, 8.0  # the price of a false alarm, in powers of ten
+    for _ in range(11):
+        middle = (cheap + dear) / 2
+        tried = ballot.best_levels(10**middle)
+        if ballot.false_alarms(tried) > budget:
+            cheap = middle
+        else:
+            dear, levels = middle, tried
+    return LEVELS[levels]
 
 
 def first_to_fire(fires: np.ndarray) -> np.ndarray:
@@ -57,7 +56,7 @@ class _Ballot:
         return float(self._weights[flagged & (self._labels == 0)].sum() / self._support[0])
 
     def best_levels(self, price: float) -> np.ndarray:
-        """Moves one threshold at a time to where macro-F1 - price * false alarms is highest."""
+        """Moves each threshold in turn to where it is worth most, at this price of false alarms."""
         levels = np.full(len(self._heights), NEUTRAL, np.uint8)
         # Where nothing else decides, stay near the score at which both classes are as likely.
         reluctance = 1e-5 * np.abs(np.arange(len(LEVELS)) - NEUTRAL)
@@ -68,7 +67,7 @@ class _Ballot:
         return levels
 
     def _worth(self, node: int, levels: np.ndarray, price: float) -> np.ndarray:
-        """The objective at each level of one node's threshold."""
+        """Macro-F1 less the cost of misses and false alarms, at each level of one threshold."""
         classes, size = len(self._support), len(LEVELS) + 1
         fires = self._heights > levels[:, None]
         fires[node] = False
@@ -80,4 +79,5 @@ class _Ballot:
         confusion[:, :, node + 1] += self._support - confusion.sum(axis=2)
         right = confusion.diagonal(axis1=1, axis2=2)
         f1 = 2 * right / np.maximum(self._support + confusion.sum(axis=1), 1e-30)
-        return f1.mean(axis=1) - price * (1 - right[:, 0] / self._support[0])
+        errors = confusion[:, 1:, 0].sum(axis=1) + price * confusion[:, 0, 1:].sum(axis=1)
+        return f1.mean(axis=1) - MISS * errors / self._support[1:].sum()
