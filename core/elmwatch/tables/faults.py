@@ -1,11 +1,8 @@
-"""A fault in one cell, raised where only the batch is known and placed by whoever reads the table."""
+"""A fault in one cell. It is raised within a batch, and the table then says where that lies."""
 
-from typing import TYPE_CHECKING
+import polars as pl
 
 from elmwatch.errors import InputError
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 class BadCell(InputError):
@@ -16,7 +13,7 @@ class BadCell(InputError):
         super().__init__(f"Row {index + 1}, column {column!r}: {self.problem}")
 
 
-def refuse_first(bad: "pl.Series", cells: "pl.Series", problem: str) -> None:
+def refuse_first(bad: pl.Series, cells: pl.Series, problem: str) -> None:
     if bad.any():
         index = bad.arg_true()[0]
         raise BadCell(index, cells.name, cells[index], problem)

@@ -31,14 +31,23 @@ class Header(NamedTuple):
         usual = (spelled for spelled, ours in self.dialect.spellings.items() if ours == name)
         return self.spellings.get(name, next(usual, name)).strip()
 
+    def with_omitted(self) -> "Header":
+        """With the keys that this dialect's JSON leaves out where they have no value."""
+        absent = sorted(self.dialect.omitted - self.spellings.keys())
+        return self._replace(spellings=self.spellings | {n: self.spelling(n) for n in absent})
+
+    def lacking(self, names: Iterable[str]) -> str:
+        """Those of the columns that the table lacks, in words."""
+        absent = [repr(self.spelling(name)) for name in names if name not in self.spellings]
+        more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
+        return (
+            f"the column{'s' * (len(absent) > 1)} {', '.join(absent[:5])}{more}" if absent else ""
+        )
+
     def require(self, names: Iterable[str], table: str) -> None:
         names = list(names)
-        if absent := [repr(self.spelling(name)) for name in names if name not in self.spellings]:
-            more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-            raise InputError(
-                f"{table} is missing the column{'s' * (len(absent) > 1)} "
-                f"{', '.join(absent[:5])}{more}. Give the rows with all of their columns."
-            )
+        if lacking := self.lacking(names):
+            raise InputError(f"{table} is missing {lacking}. Give the rows with all their columns.")
         for name in self.repeated.intersection(names):
             raise InputError(
                 f"{table} has several columns called {self.spelling(name)!r}. Rename all but one."

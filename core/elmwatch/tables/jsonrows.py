@@ -88,9 +88,7 @@ class JsonReader:
         keys = tuple({key: None for record in records for key in record})
         if len(keys) > MOST_COLUMNS:
             raise InputError(f"{self._source.name} has over {MOST_COLUMNS:,} different keys.")
-        header = read_header(keys)
-        absent = header.dialect.omitted - header.spellings.keys()
-        return read_header((*keys, *map(header.spelling, sorted(absent))))
+        return read_header(keys).with_omitted()
 
     def _read_regular(
         self, block: bytes, columns: list[str], numeric: Collection[str]

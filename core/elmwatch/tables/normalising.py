@@ -4,14 +4,12 @@ A rule takes arrays or plain numbers, so that a batch and a single record share 
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from elmwatch.compiled import kernel
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 class Rule(NamedTuple):
@@ -69,9 +67,7 @@ def source_columns(dialect: str, columns: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(name for names in sources for name in names))
 
 
-def apply_rules(frame: "pl.DataFrame", dialect: str, columns: Iterable[str]) -> "pl.DataFrame":
-    import polars as pl
-
+def apply_rules(frame: pl.DataFrame, dialect: str, columns: Iterable[str]) -> pl.DataFrame:
     with np.errstate(all="ignore"):
         made = [
             pl.Series(name, function(*(frame[s].cast(pl.Float64).to_numpy() for s in sources)))

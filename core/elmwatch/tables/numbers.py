@@ -13,7 +13,7 @@ _GROUPED = {
     ".": r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?",
     ",": r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?",
 }
-_SPACED = r"^[-+]?\d{1,3}([\s'’]\d{3})+([.,]\d*)?$"
+_SPACED = r"^[-+]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d*)?$"
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 may be a fraction or a thousand and more
 _NUMERIC = re.compile(
     r"[-+]?(\d[\d\s]*([.,]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?|nan", re.I
@@ -66,7 +66,7 @@ def _respelled(text: pl.Expr, mark: str | None) -> pl.Expr:
     hexadecimal = text.str.extract(r"^0x([0-9a-f]+)$").str.to_integer(base=16, strict=False)
     text = text.str.replace_many(["\N{MINUS SIGN}", "∞"], ["-", "inf"])
     text = text.replace({"true": "1", "false": "0"})
-    text = without(text, r"[\s'’]", _SPACED)
+    text = without(text, r"[\s'\u2019]", _SPACED)
     if mark is None:
         text = pl.when(~text.str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$")).then(text)
     else:

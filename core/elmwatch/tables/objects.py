@@ -1,4 +1,4 @@
-"""One row as a JSON object. Nothing here needs polars, so a single posted record stays quick."""
+"""Rows as JSON objects."""
 
 import json
 from collections.abc import Mapping

@@ -1,0 +1,98 @@
+"""Rows judged each by its own columns, with a bundle that was trained on tables of its dialect."""
+
+from collections.abc import Iterator, Mapping
+from math import nan
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from elmwatch.ahead import ahead
+from elmwatch.model.bundle import Bundle
+from elmwatch.prediction.routing import require_fit
+from elmwatch.records.fields import PLACE_AND_TIME, require_flow_log, view_columns
+from elmwatch.records.views import to_views
+from elmwatch.tables.dialects import IDENTITY
+from elmwatch.tables.faults import BadCell
+from elmwatch.tables.normalising import Rule, apply_rules, match_precision, source_columns
+from elmwatch.tables.reading import Table
+
+
+class Placed(NamedTuple):
+    """The rows that have addresses and a time, by start: the arguments of `FlaggedRows.add`."""
+
+    views: np.ndarray
+    inputs: np.ndarray
+    nodes: np.ndarray
+    scores: np.ndarray
+
+
+class Judged(NamedTuple):
+    nodes: np.ndarray
+    scores: np.ndarray
+    placed: Placed | None
+
+
+def place_frame(bundle: Bundle, frame: pl.DataFrame) -> Placed:
+    """For a frame in the bundle's dialect, under our names, with addresses and times."""
+    inputs = _inputs(bundle, frame)
+    return _placed(bundle, frame, inputs, *bundle.judge(inputs))
+
+
+def place_table(bundle: Bundle, table: Table) -> Iterator[Placed]:
+    require_fit(bundle, table.header, table.name)
+    require_flow_log(table.header, table.name)
+    return (judged.placed for judged in judge_table(bundle, table, True) if judged.placed)
+
+
+def judge_table(bundle: Bundle, table: Table, with_views: bool) -> Iterator[Judged]:
+    columns = source_columns(bundle.dialect, bundle.columns)
+    text = set(bundle.encoding.categories)
+    if not with_views:
+        for inputs in ahead(table.map(lambda frame: _inputs(bundle, frame), columns, text)):
+            yield Judged(*bundle.judge(inputs), None)
+        return
+
+    def judge(frame: pl.DataFrame) -> Judged:
+        inputs = _inputs(bundle, frame)
+        nodes, scores = bundle.judge(inputs)
+        return Judged(nodes, scores, _placed(bundle, frame, inputs, nodes, scores))
+
+    columns += view_columns(table.dialect, table.columns)
+    yield from table.map(judge, columns, text | table.dialect.text | IDENTITY)
+
+
+def record_inputs(bundle: Bundle, record: dict[str, Any], rules: Mapping[str, Rule]) -> np.ndarray:
+    """The inputs of one record, which has our names for its keys and is changed in place."""
+    record.update(
+        {
+            name: function(*[nan if record[s] is None else record[s] + 0.0 for s in sources])
+            for name, (sources, function) in rules.items()
+        }
+    )
+    inputs = bundle.encoding.inputs_from_record(record)
+    match_precision(inputs, bundle.dialect)
+    return inputs
+
+
+def _inputs(bundle: Bundle, frame: pl.DataFrame) -> np.ndarray:
+    inputs = bundle.encoding.inputs_from_frame(apply_rules(frame, bundle.dialect, bundle.columns))
+    match_precision(inputs, bundle.dialect)
+    return inputs
+
+
+def _placed(
+    bundle: Bundle, frame: pl.DataFrame, inputs: np.ndarray, nodes: np.ndarray, scores: np.ndarray
+) -> Placed:
+    placed = pl.all_horizontal(
+        pl.col(PLACE_AND_TIME).is_not_null(), pl.col("src_ip", "dst_ip") != ""
+    )
+    rows = np.flatnonzero(frame.select(placed).to_series().to_numpy())
+    try:
+        views = to_views(frame[rows], bundle.dialect)
+    except BadCell as fault:
+        fault.index = int(rows[fault.index])
+        raise
+    order = np.argsort(views["start"], kind="stable")
+    rows = rows[order]
+    return Placed(views[order], inputs.take(rows, axis=1), nodes[rows], scores[rows])

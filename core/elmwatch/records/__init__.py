@@ -1,0 +1,1 @@
+"""Flow logs as views, so that they get the host context and the incidents that packets get."""

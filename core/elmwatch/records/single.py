@@ -1,0 +1,52 @@
+"""One record as a view, without polars. Anything unusual raises, and is left to a batch."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from elmwatch.addresses import address_halves
+from elmwatch.records.exporters import EXPORTERS
+from elmwatch.records.fields import ADDRESSES, PORTS, view_fields
+from elmwatch.tables.dialects import TIMES, Dialect
+from elmwatch.view import SECOND, VIEW
+
+_BLANK = dict.fromkeys(VIEW.names or (), 0)
+_LATEST = 7e9  # seconds since 1970
+
+_halves = lru_cache(maxsize=1 << 14)(address_halves)
+
+
+def to_view(record: Mapping[str, Any], dialect: Dialect) -> np.ndarray:
+    """`record` has our names for its keys, and None for what the exporter left out."""
+    exporter = EXPORTERS[dialect.name]
+    fields = _BLANK.copy()
+    fields["client_high"], fields["client_low"] = _halves(record["src_ip"] + "")
+    fields["server_high"], fields["server_low"] = _halves(record["dst_ip"] + "")
+
+    row: dict[str, Any] = dict.fromkeys((*PORTS, *exporter.optional), nan)
+    row["ipv6"] = (fields["client_high"] | fields["server_high"]) != 0
+    for name, value in record.items():
+        if name in exporter.codes:
+            is_absent = value is None and name in exporter.optional
+            row[name] = exporter.codes[name]("" if is_absent else str.strip(value))
+        elif name in TIMES:
+            row[name] = _microseconds(value, dialect)
+        elif value is not None and name not in ADDRESSES:
+            row[name] = value + 0.0  # text raises
+    fields.update(view_fields(row, exporter))
+    return np.array([tuple(fields.values())], VIEW)
+
+
+def _microseconds(time: Any, dialect: Dialect) -> int:
+    if not (dialect.epoch_times and isinstance(time, float | int)):
+        if ":" not in time:
+            raise ValueError(time)
+        moment = datetime.fromisoformat(time)
+        time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if not 0 <= time <= _LATEST:
+        raise ValueError(time)
+    return round(time * SECOND)
