@@ -1,9 +1,9 @@
 """Independent jobs, spread by joblib over this machine's cores or over a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
@@ -16,8 +16,6 @@ from elmwatch.errors import InputError
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
-
-PATIENCE = 10  # seconds to wait for a scheduler, and then for its first worker
 
 # Gives the joblib backend for some shared data. Threads will do: numpy and kernels free the GIL.
 _backend: ContextVar[Callable[[Any], Any]] = ContextVar("backend", default=lambda _: "threading")
@@ -50,44 +48,13 @@ def scheduler(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    client, backends = _connect(address), {}
+    if not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask. Install it with: pip install 'elmwatch[cluster]'")
+    from elmwatch_trainer.cluster import backends_at
 
-    def backend_holding(shared: Any) -> Any:
-        if id(shared) not in backends:  # the backend keeps the data alive, and so its id unique
-            with parallel_config("dask", client=client, scatter=[shared]) as settings:
-                backends[id(shared)] = settings["backend"]
-        return backends[id(shared)]
-
-    token = _backend.set(backend_holding)
-    try:
-        yield
-    except CancelledError as error:
-        raise InputError(
-            f"The Dask cluster at {address} lost its scheduler or every worker that held the data. "
-            "Bring it back and run the command again."
-        ) from error
-    finally:
-        _backend.reset(token)
-        client.close()
-
-
-def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("--scheduler needs Dask: pip install 'elmwatch[cluster]'") from error
-    try:
-        client = Client(address, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot reach a Dask scheduler at {address} ({error}). "
-            "Start one with `dask scheduler`, or leave out --scheduler to work on this machine."
-        ) from error
-    try:
-        client.wait_for_workers(1, timeout=PATIENCE)
-    except TimeoutError as error:
-        client.close()
-        raise InputError(
-            f"The Dask scheduler has no workers. Start some with `dask worker {address}`."
-        ) from error
-    return client
+    with backends_at(address) as backends:
+        token = _backend.set(backends)
+        try:
+            yield
+        finally:
+            _backend.reset(token)
