@@ -22,7 +22,8 @@ from elmwatch.errors import InputError
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 BATCH = 16_384
-_READ_SIZE = 1 << 19  # small enough to be in the processor's cache still when it is decoded
+_READ_SIZE = 1 << 20  # small enough to be in the processor's cache still when it is decoded
+_TOLERATED_OVERLAP = 1_000_000  # microseconds
 _GZIP_FAULTS = (EOFError, zlib.error, gzip.BadGzipFile)
 
 log = logging.getLogger(__name__)
@@ -50,9 +51,18 @@ class CaptureFiles:
         sources = self._sources
         if len(sources) > 1 and all(map(_can_be_read_twice, sources)):
             sources = sorted(sources, key=_first_time)
+        latest = 0
         for source in sources:
             warnings: list[str] = []
-            yield from _batches(source, self._batch_size, self.counts, warnings)
+            batches = _batches(source, self._batch_size, self.counts, warnings)
+            for index, packets in enumerate(batches):
+                if index == 0 and packets["time"][0] < latest - _TOLERATED_OVERLAP:
+                    warnings.append(
+                        f"{_name_of(source)} overlaps the file before it in time, and was read "
+                        "after it. If they hold parts of the same flows, join them with mergecap."
+                    )
+                latest = packets["time"][-1]
+                yield packets
             for warning in warnings:
                 log.warning("%s", warning)
 
@@ -91,8 +101,7 @@ def _batches(
                 packets, filled = np.empty(batch_size, PACKET), 0
             elif state == pcap.DAMAGED or not (used or window.read_more()):
                 break
-    if state == pcap.DAMAGED or window.is_cut_off:
-        fault = "has an impossible length field" if state == pcap.DAMAGED else "is cut off"
+    if fault := "has an impossible length field" if state == pcap.DAMAGED else window.fault:
         if not offered and (state == pcap.DAMAGED or not walker.link_types):
             raise InputError(f"{name} {fault} before its first packet. Copy or record it again.")
         warnings.append(f"{name} {fault} after packet {offered:,}, and was read up to there.")
@@ -123,7 +132,7 @@ class _Window:
         self._buffer = np.empty(pcapng.LARGEST_BLOCK + _READ_SIZE, np.uint8)
         self.unread = self._buffer[: len(start)]
         self.unread[:] = list(start)
-        self.is_cut_off = False
+        self.fault = ""
 
     def skip(self, size: int) -> None:
         self.unread = self.unread[size:]
@@ -133,11 +142,11 @@ class _Window:
         self._buffer[:kept] = self.unread
         try:
             size = self._stream.readinto1(self._buffer[kept : kept + _READ_SIZE].data)
-        except _GZIP_FAULTS:
-            self.is_cut_off = True
+        except _GZIP_FAULTS as error:
+            self.fault = "is cut off" if isinstance(error, EOFError) else "has damaged gzip data"
             return False
         self.unread = self._buffer[: kept + size]
-        self.is_cut_off = kept > 0 and size == 0
+        self.fault = "is cut off" if kept and not size else ""
         return size > 0
 
 

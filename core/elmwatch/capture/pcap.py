@@ -34,7 +34,9 @@ class Pcap:
 
         Gives the bytes used, the packets filled and why it stopped.
         """
-        if self._layout:
+        # `cat` of several files puts a file header, with its two zero fields, between records.
+        is_header = bytes(data[:4]) in MAGIC and not data[8:16].any()
+        if self._layout and not is_header:
             return walk_records(data, packets, tally, *self._layout)
         if len(data) < _FILE_HEADER:
             return 0, 0, WANTS_MORE
@@ -61,7 +63,7 @@ def walk_records(
         captured = ordered32(data, at + 8, big_endian)
         wire_length = ordered32(data, at + 12, big_endian)
         if captured > LARGEST_FRAME or captured == wire_length == 0:
-            return at, filled, DAMAGED
+            return at, filled, WANTS_MORE if at else DAMAGED  # Python may know it for a header
         start = at + header
         if start + captured > len(data):
             break

@@ -1,5 +1,7 @@
 """The running sums behind a CICFlowMeter row. Times are microseconds since the flow began."""
 
+from typing import Any
+
 import numpy as np
 
 from elmwatch.capture.packet import PSH, RST, URG
@@ -74,7 +76,7 @@ def add_packet(flow: Record, packet: Record, is_fwd: bool, may_end_silence: bool
 
 
 @helper
-def _observe(sample: Record, value: int) -> None:
+def _observe(sample: Record, value: Any) -> None:
     sample.least = min(sample.least, value) if sample.count else value
     sample.most = max(sample.most, value)
     sample.count += 1
