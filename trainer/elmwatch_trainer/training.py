@@ -6,6 +6,7 @@ import numpy as np
 
 from elmwatch.errors import InputError
 from elmwatch.model.bundle import Bundle
+from elmwatch.model.node import BENIGN
 from elmwatch_trainer import jobs, paper
 from elmwatch_trainer.default import recipe as default
 from elmwatch_trainer.options import Options
@@ -72,9 +73,9 @@ def train_bundle(
 
 
 def verdicts_of(bundle: Bundle, inputs: np.ndarray, classes: Sequence[str]) -> np.ndarray:
-    """Each row's verdict as a place in `classes`, where benign is first."""
-    places = np.array([*map(classes.index, bundle.attack_types), 0])  # NO_NODE takes the last
-    return places[bundle.judge(inputs)[0]]
+    """Each row's verdict as a place in `classes`."""
+    places = np.array([classes.index(name) for name in (*bundle.attack_types, BENIGN)])
+    return places[bundle.judge(inputs)[0]]  # NO_NODE takes the last
 
 
 def _check_mask(classes: tuple[str, ...], labels: np.ndarray, validation: np.ndarray) -> None:
