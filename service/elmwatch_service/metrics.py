@@ -59,7 +59,7 @@ class _ServiceCollector(Collector):
             if name in PACKET_COUNTS:
                 yield _counter(f"packets_{name}", f"Packets {name}.", count)
         others = {name: n for name, n in traffic.counts.items() if name not in PACKET_COUNTS}
-        yield _labelled(GaugeMetricFamily, "detector", "The detector's counts.", "count", others)
+        yield _labelled(CounterMetricFamily, "detector", "The detector's counts.", "count", others)
 
     def _store(self) -> Iterator[Metric]:
         store, recorder = self._service.store, self._service.recorder

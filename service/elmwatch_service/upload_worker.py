@@ -6,6 +6,7 @@ import logging
 import math
 import os
 import signal
+import zlib
 from dataclasses import asdict, dataclass
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -44,7 +45,9 @@ def judge_upload(capture: Path, model: Path, most_bytes: int, seconds: float) ->
         detector = PacketDetector(load_bundle(model))
         with capture.open("rb") as file:
             is_gzip = file.peek(1).startswith(b"\x1f\x8b")
-            files = CaptureFiles(_Unpacked(file, most_bytes) if is_gzip else file)
+            files = CaptureFiles(
+                io.BufferedReader(_Unpacked(file, most_bytes)) if is_gzip else file
+            )
             incidents = detector.judge(ahead(metered(detector.meter, ahead(files))))
     finally:
         signal.alarm(IDLE_SECONDS)
@@ -58,13 +61,17 @@ class _Unpacked(io.RawIOBase):
     def __init__(self, file: IO[bytes], most_bytes: int) -> None:
         self._content = gzip.GzipFile(fileobj=file)
         self._most_bytes = most_bytes
+        try:
+            start = self._content.peek(1)
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError("The input is not a capture: it is a damaged gzip file.") from None
+        if start.startswith(b"\x1f"):
+            raise InputError("The capture is gzipped twice. Unpack it once, and send that.")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if self._content.tell() == 0 and self._content.peek(1).startswith(b"\x1f"):
-            raise InputError("The capture is gzipped twice. Unpack it once, and send that.")
         size = self._content.readinto1(buffer)
         if self._content.tell() > self._most_bytes:
             raise CaptureTooLarge(

@@ -69,7 +69,7 @@ class Store:
     def get(self, incident_id: str) -> StoredIncident | None:
         with self.database.reading() as connection:
             row = _find(connection, incident_id)
-            return row and from_row(row)
+            return from_row(row) if row else None
 
     def acknowledge(self, incident_id: str, acknowledged: bool) -> StoredIncident | None:
         with self._changing() as connection:
