@@ -16,7 +16,7 @@ from elmwatch_trainer.selection import Rows, Search, Selection, select_features
 from elmwatch_trainer.selection.classifiers import CLASSIFIERS
 from elmwatch_trainer.splitting import number_classes, places_in_class
 
-SELECTORS = ("bloeo", "bgwo", "gwo", "hho", "de", "ssa", "sca", "random")
+SELECTORS = ("bloeo", "bgwo", "bgwo2", "gwo", "hho", "de", "ssa", "sca", "random")
 METRICS = ("accuracy", "precision", "recall", "specificity", "f1")
 HELD_OUT = 0.3
 SCORING_ROWS = 10_000  # from each part, to score the features that a search chose

@@ -10,7 +10,7 @@ from elmwatch_trainer.optimisers.swarm import Swarm
 
 A1, A2, GENERATION_PROBABILITY = 2, 1, 0.5
 FLYING_SHARE = 0.7
-LEVY_SCALE = 1.0  # the printed 0.01 almost never carries a coordinate across 0.5
+LEVY_SCALE = 3.0  # the printed 0.01 almost never carries a coordinate across 0.5
 
 
 def eo(swarm: Swarm) -> None:

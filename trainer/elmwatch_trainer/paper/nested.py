@@ -37,7 +37,7 @@ class NestedElms:
         for chunk, hidden in self._hidden(rows):
             terms = solve_triangular(self._factor, hidden, lower=True) * self._z[:, None]
             right += ((terms.cumsum(axis=0) > 0) == rows.labels[chunk]) @ rows.weights[chunk]
-        return np.minimum(right / rows.weights.sum(), 1)
+        return (right / rows.weights.sum()).round(10)  # so that equal accuracies tie
 
     def output_weights(self, neurons: int) -> np.ndarray:
         factor = self._factor[:neurons, :neurons]

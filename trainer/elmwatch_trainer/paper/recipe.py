@@ -54,7 +54,7 @@ class Candidates:
         layer = draw_sigmoids(self.train.inputs, options.max_neurons or MOST_NEURONS, random)
         self.elms = NestedElms(layer, self.train)
         self.accuracies = self.elms.accuracies(self.validation)
-        self._attack_type, self._features = problem.classes[attack], features
+        self.attack_type, self._features = problem.classes[attack], features
         self._seed = int(random.integers(2**32))
 
     def tuned(self, tuner: str) -> tuple[CheckNode, dict[str, Any]]:
@@ -77,7 +77,7 @@ class Candidates:
         layer = self.elms.layer[:neurons].renumbered(self._features)
         weights = self.elms.output_weights(neurons).astype(np.float32)
         accuracy = float(self.accuracies[neurons - 1])
-        return CheckNode(self._attack_type, layer, weights, accuracy=accuracy)
+        return CheckNode(self.attack_type, layer, weights, accuracy=accuracy)
 
 
 def against_benign(
