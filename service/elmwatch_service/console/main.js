@@ -33,8 +33,11 @@ const signInForm = byId("sign-in");
 let visit = new AbortController(); // ends the loading of the page that is shown
 let page;
 
-const warnings = region((messages) => messages.map(([tone, text]) => notice(tone, text)));
-warnings.role = "alert";
+const banners = region((problems, warnings) => [
+  problems.map((text) => notice("danger", text)),
+  warnings.map((text) => notice("warning", text)),
+]);
+banners.role = "alert";
 
 function navigate() {
   const [, name, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);
@@ -52,8 +55,8 @@ function navigate() {
     link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
     if (link.ariaCurrent) document.title = `${link.textContent} · elmwatch`;
   }
-  warnings.show([]);
-  fill(byId("page"), h("div.stack", warnings, page.content));
+  banners.show([], []);
+  fill(byId("page"), h("div.stack", banners, page.content));
   if (document.activeElement === document.body) byId("page").focus({ preventScroll: true });
   scrollTo(0, 0);
   resume();
@@ -76,27 +79,24 @@ async function load(signal) {
     learnAttacks(status.attacks);
     learnUploadLimit(status.limits.capture_bytes);
     await page.load(status);
-    if (!signal.aborted)
-      showShell(
-        true,
-        status.problems.map((problem) => ["warning", problem]),
-      );
+    if (signal.aborted) return;
+    showShell(true, status.problems, status.warnings);
   } catch (error) {
     if (!(error instanceof ApiError)) reportError(error);
     if (signal.aborted) return;
     if (error.status === 401) askForToken();
-    else showShell(error.status !== 0, [["danger", error.message]]);
+    else showShell(error.status !== 0, [error.message]);
   }
 }
 
-function showShell(isConnected, messages) {
+function showShell(isConnected, problems, warnings = []) {
   signInForm.hidden = true;
   byId("shell").hidden = false;
   byId("sign-out").hidden = !token.get();
   byId("connection").className = `state ${isConnected ? "good" : "danger"}`;
   const word = isConnected ? "Live" : "Offline";
   if (byId("connection").textContent !== word) byId("connection").textContent = word; // it is read aloud
-  warnings.show(messages);
+  banners.show(problems, warnings);
 }
 
 function askForToken() {

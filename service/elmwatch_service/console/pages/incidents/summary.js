@@ -1,18 +1,20 @@
-// The totals above the list, and whatever may be keeping incidents out of it.
+// The totals above the list, and a warning when silent sensors may make it look calm.
 
 import { title } from "../../attacks.js";
 import { h } from "../../dom.js";
 import { compact, count, droppedShare, plural } from "../../format.js";
 import { notice, tiles } from "../../parts.js";
 
-export function drawSummary({ incidents, attack_types, sensor, outputs }, sensors) {
+export function drawSummary({ incidents, attack_types, sensor }, sensors) {
   const [commonest] = Object.entries(attack_types).sort(([, a], [, b]) => b - a);
   const silent = sensors.filter((member) => member.silent).length;
-  const failing = outputs.filter((output) => output.error).length;
-  const warning = (text, href) => notice("warning", `${text}. `, h("a", { href }, "See which"));
   return [
-    silent > 0 && warning(`${plural(silent, "sensor is", "sensors are")} silent`, "#/sensors"),
-    failing > 0 && warning(`${plural(failing, "output is", "outputs are")} failing`, "#/traffic"),
+    silent > 0 &&
+      notice(
+        "warning",
+        `${plural(silent, "sensor is", "sensors are")} silent. `,
+        h("a", { href: "#/sensors" }, "See which"),
+      ),
     tiles(
       { label: "Open", figure: count(incidents.open) },
       { label: "Acknowledged", figure: count(incidents.acknowledged) },
