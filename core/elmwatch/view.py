@@ -27,15 +27,20 @@ VIEW = np.dtype(
         # A flow log gives the fields above. Only the packet meter fills the rest.
         ("sent_flags", "u1"),
         ("received_flags", "u1"),
-        ("age", "i8"),  # first packet to the moment of this view
+        ("age", "i4"),  # first packet to the moment of this view
         ("sent_segments", "u4"),  # packets with a payload
         ("received_segments", "u4"),
-        ("turns", "u4"),  # how often the end that sends payload changed
-        ("longest_wait", "u4"),  # from the client's payload to the server's
         ("spoke_at", "u4"),  # the latest payload, as time into the flow
         ("awaited", "u4"),  # the acknowledgement number that would complete the handshake
-        ("first_sent", "u2"),  # size of the first payload
-        ("first_received", "u2"),
+        ("turns", "u2"),  # how often the end that sends payload changed
+        ("longest_wait", "u2"),  # milliseconds from the client's payload to the server's
+        ("first_request", "u2"),  # a request or a reply is the payload that begins a turn
+        ("last_request", "u2"),
+        ("first_reply", "u2"),
+        ("last_reply", "u2"),
+        ("reply_before_last", "u2"),
+        ("repeated_requests", "u1"),  # of the size of the one before
+        ("repeated_replies", "u1"),  # of the size of one of the two before
         ("opening_flags", "u1"),
         ("opening_header", "u1"),  # size of the first transport header
         ("first_speaker", "u1"),  # NOBODY, CLIENT or SERVER

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from elmwatch.capture.packet import TCP
+from elmwatch.capture.packet import ACK, TCP
 from elmwatch.compiled import Record, helper
 from elmwatch.hashing import address_key, joined_key
 from elmwatch.lookup import ENTRY_FIELDS
@@ -72,10 +72,9 @@ def count_view(entries: np.ndarray, slots: np.ndarray, view: Record, moment: int
         _fade(entries[slots[scope]], tick)
     service, pair = entries[slots[SERVICE]], entries[slots[PAIR]]
     is_new = np.float32(view.look == 0)
-    unanswered, fruitless = (
-        np.float32(not view.received_packets),
-        np.float32(not view.received_bytes),
-    )
+    is_in_doubt = not has_unseen_replies(view)
+    unanswered = np.float32(is_in_doubt and not view.received_packets)
+    fruitless = np.float32(is_in_doubt and not view.received_bytes)
     held = np.float32(view.look == 1 and view.protocol == TCP and view.first_closer == NOBODY)
     for window in range(len(WINDOWS)):
         # What has faded from a narrower scope is new again to the wider one.
@@ -98,6 +97,13 @@ def count_view(entries: np.ndarray, slots: np.ndarray, view: Record, moment: int
         _note_sizes(entries[slots[LISTENER]], request, reply)
     if view.received_bytes and view.sent_bytes:
         service.lives = pair.lives = _LIVES_OF_A_CONVERSATION
+
+
+@helper
+def has_unseen_replies(view: Record) -> bool:
+    """A client that goes on acknowledging is being answered, on a path that the sensor misses."""
+    goes_on = view.sent_bytes > 0 or view.sent_packets > 2
+    return not view.received_packets and view.flags & ACK != 0 and goes_on
 
 
 @helper

@@ -14,11 +14,10 @@ from elmwatch.compiled import Record, helper
 from elmwatch.context.activity import (
     ACTIVITY,
     LISTENER,
-    LONG,
-    MEDIUM,
     SCOPES,
     SERVICE,
     WINDOWS,
+    has_unseen_replies,
 )
 from elmwatch.view import CLIENT, NOBODY, PROVEN, SERVER
 
@@ -36,6 +35,7 @@ _FLOW = {
     "has_ack": "an ACK was sent",
     "has_fin": "a FIN was sent",
     "has_reset": "the connection was reset",
+    "unseen_replies": "answered on a path that the sensor does not see",
     "duration": "milliseconds from first packet to last",
     "sent_packets": "packets sent",
     "received_packets": "packets received",
@@ -62,48 +62,62 @@ _CONVERSATION = {
     "sent_segments": "packets sent with a payload",
     "first_request": "bytes in the first payload sent",
     "first_reply": "bytes in the first payload received",
+    "last_request": "bytes in the latest request",
+    "last_reply": "bytes in the latest reply",
+    "repeated_requests": "requests of the same size as the one before",
+    "repeated_replies": "replies of the same size as one just before",
     "request_size": "bytes in each payload sent",
     "reply_size": "bytes in each payload received",
     "request_drift": "% by which later payloads sent differ from the first",
     "reply_drift": "% by which later payloads received differ from the first",
     "longest_wait": "milliseconds that the target took at most to reply",
 }
-_DISTINCT = {"pair": "ports", "sweep": "hosts", "listener": "sources", "target": "sources"}
+# What each scope's activity tells, and over which windows. A share is a percentage of its flows.
+_CONTEXT = {
+    "service": {
+        "flows": (2, 30, 300),
+        "fruitless_share": (30,),
+        "unanswered_share": (30,),
+        "held": (30,),
+    },
+    "pair": {"flows": (30,), "ports": (2, 30, 300), "fruitless_share": (30,)},
+    "sweep": {"flows": (30,), "hosts": (2, 30, 300), "fruitless_share": (30,), "fruitless": (30,)},
+    "listener": {"flows": (2, 30), "sources": (2, 30), "fruitless_share": (2,), "fruitless": (2,)},
+    "target": {"flows": (2,), "sources": (2,), "fruitless_share": (2,), "fruitless": (2,)},
+}
+_COUNTS = {  # the field that holds each, and its words
+    "flows": ("flows", "flows {}"),
+    "ports": ("distinct", "ports tried {}"),
+    "hosts": ("distinct", "hosts tried {}"),
+    "sources": ("distinct", "sources of flows {}"),
+    "held": ("held", "connections held open {}"),
+    "fruitless": ("fruitless", "flows {} that got no data back"),
+    "fruitless_share": ("fruitless", "% of flows {} that got no data back"),
+    "unanswered_share": ("unanswered", "% of flows {} that got no answer"),
+}
 
 
 def _context_inputs() -> Iterator[tuple[str, str, tuple[int, int, int]]]:
-    """Name, meaning, and (scope, place of the count, place of what it is a percentage of or 0)."""
+    """Name, meaning, and (scope, place of the count, place of what it is a share of or 0)."""
 
-    def place(field: str, window: int = 0) -> int:
-        return dict(ACTIVITY.fields or {})[field][1] // 4 + window
+    def place(field: str, span: int = WINDOWS[0]) -> int:
+        return dict(ACTIVITY.fields or {})[field][1] // 4 + WINDOWS.index(span)
 
     for scope, (name, which) in enumerate(SCOPES.items()):
-        for window, span in enumerate(WINDOWS):
-            flows, within = place("flows", window), f"{which} in {span} s"
-            yield f"{name}_flows_{span}s", f"flows {within}", (scope, flows, 0)
-            if things := _DISTINCT.get(name):
-                source = scope, place("distinct", window), 0
-                yield f"{name}_{things}_{span}s", f"{things} among the flows {within}", source
-            if window != LONG:
-                source = scope, place("fruitless", window), flows
-                yield f"{name}_fruitless_{span}s", f"% of flows {within} that got no data", source
-            if window == MEDIUM:
-                source = scope, place("unanswered", window), flows
-                yield f"{name}_unanswered", f"% of flows {within} that got no answer", source
-        if scope in (SERVICE, LISTENER):
-            yield (
-                f"{name}_held",
-                f"connections held open {which}",
-                (scope, place("held", MEDIUM), 0),
-            )
-            for side in ("request", "reply"):
-                meaning = f"% spread of {side} sizes in flows {which}"
-                yield f"{name}_{side}_spread", meaning, (scope, place(f"{side}_spread"), 0)
+        for count, spans in _CONTEXT[name].items():
+            field, words = _COUNTS[count]
+            for span in spans:
+                whole = place("flows", span) if count.endswith("_share") else 0
+                meaning = words.format(f"{which} in {span} s")
+                yield f"{name}_{count}_{span}s", meaning, (scope, place(field, span), whole)
+        for side in ("request", "reply") if scope in (SERVICE, LISTENER) else ():
+            meaning = f"% by which {side} sizes differ among flows {which}"
+            yield f"{name}_{side}_spread", meaning, (scope, place(f"{side}_spread"), 0)
 
 
 MEANINGS = _FLOW | _CONVERSATION | {name: meaning for name, meaning, _ in _context_inputs()}
 COLUMNS = tuple(MEANINGS)
-PACKET_ONLY = frozenset([*_CONVERSATION, "service_held", "listener_held"])
+PACKET_ONLY = frozenset([*_CONVERSATION, "service_held_30s"])
 INPUTS = np.dtype([(name, "f4") for name in COLUMNS])
 _CONTEXT_SOURCES = np.array([source for _, _, source in _context_inputs()], np.uint32)
 _FIRST_OF_CONTEXT = len(_FLOW) + len(_CONVERSATION)
@@ -118,6 +132,7 @@ def describe_flow(view: Record, row: Record) -> None:
     row.to_ephemeral_port = view.server_port >= 1 << 15
     row.has_syn, row.has_ack = bool(view.flags & SYN), bool(view.flags & ACK)
     row.has_fin, row.has_reset = bool(view.flags & FIN), bool(view.flags & RST)
+    row.unseen_replies = has_unseen_replies(view)
     row.duration = np.float32(view.duration) * _MILLISECONDS
     row.sent_packets, row.received_packets = view.sent_packets, view.received_packets
     row.sent_bytes, row.received_bytes = view.sent_bytes, view.received_bytes
@@ -138,12 +153,14 @@ def describe_conversation(view: Record, row: Record) -> None:
     row.server_greeted = view.first_speaker == SERVER
     row.client_spoke_last = view.last_speaker == CLIENT
     row.stalled, row.turns, row.sent_segments = view.stalled, view.turns, view.sent_segments
-    row.first_request, row.first_reply = view.first_sent, view.first_received
+    row.first_request, row.first_reply = view.first_request, view.first_reply
+    row.last_request, row.last_reply = view.last_request, view.last_reply
+    row.repeated_requests, row.repeated_replies = view.repeated_requests, view.repeated_replies
     row.request_size = _each(row.sent_bytes, row.sent_segments)
     row.reply_size = _each(row.received_bytes, np.float32(view.received_segments))
     row.request_drift = _percent(abs(row.request_size - row.first_request), row.first_request)
     row.reply_drift = _percent(abs(row.reply_size - row.first_reply), row.first_reply)
-    row.longest_wait = np.float32(view.longest_wait) * _MILLISECONDS
+    row.longest_wait = view.longest_wait
 
 
 @helper

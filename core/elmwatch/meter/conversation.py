@@ -48,18 +48,31 @@ def add_packet(view: Record, packet: Record, from_client: bool, elapsed: int) ->
 @helper
 def _add_payload(view: Record, size: int, speaker: int, elapsed: int) -> None:
     if speaker == CLIENT:
-        view.first_sent = view.first_sent or min(size, 0xFFFF)
         view.sent_bytes += np.uint64(size)
         view.sent_segments += 1
     else:
-        view.first_received = view.first_received or min(size, 0xFFFF)
         view.received_bytes += np.uint64(size)
         view.received_segments += 1
+    if speaker != view.last_speaker:
+        _begin_turn(view, min(size, 0xFFFF), speaker, elapsed - view.spoke_at)
+    view.spoke_at = elapsed
+
+
+@helper
+def _begin_turn(view: Record, size: int, speaker: int, wait: int) -> None:
+    if speaker == CLIENT:
+        view.first_request = view.first_request or size
+        view.repeated_requests = min(view.repeated_requests + (size == view.last_request), 0xFF)
+        view.last_request = size
+    else:
+        view.first_reply = view.first_reply or size
+        is_repeat = (size == view.last_reply) | (size == view.reply_before_last)
+        view.repeated_replies = min(view.repeated_replies + is_repeat, 0xFF)
+        view.last_reply, view.reply_before_last = size, view.last_reply
         if view.last_speaker == CLIENT:
-            view.longest_wait = max(view.longest_wait, elapsed - view.spoke_at)
-    view.first_speaker = view.first_speaker or speaker
-    view.turns += view.last_speaker != speaker
-    view.last_speaker, view.spoke_at = speaker, elapsed
+            view.longest_wait = min(max(view.longest_wait, wait // 1000), 0xFFFF)
+    view.first_speaker, view.last_speaker = view.first_speaker or speaker, speaker
+    view.turns = min(view.turns + 1, 0xFFFF)
 
 
 @helper

@@ -1,0 +1,89 @@
+"""Incidents in whole files: captures or flow logs, told apart by their content."""
+
+import io
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+
+from elmwatch.ahead import ahead
+from elmwatch.capture.files import CaptureFiles, Source, is_capture
+from elmwatch.errors import InputError
+from elmwatch.incidents.grouping import Grouping
+from elmwatch.incidents.incident import Incident
+from elmwatch.model.bundle import Bundle, load_bundle
+from elmwatch.pipeline import LIVE, RECORDS, PacketDetector, RecordDetector, latest
+
+_HEAD_SIZE = 4096
+
+
+def detect(sources: Source | Iterable[Source], model: str | Path | None = None) -> list[Incident]:
+    """The incidents in captures or in flow logs, in the order in which they were raised.
+
+    Sources are paths, "-" for standard input, or binary files, and are read as one stream. The
+    model is a shipped name or a path: by default `live` for captures and `records` for logs.
+    """
+    is_one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
+    listed: list[Any] = [sources] if is_one else list(sources)  # type: ignore[arg-type]
+    with ExitStack() as stack:
+        files = [_looked_into(source, stack) for source in listed]
+        kinds = {is_capture(io.BytesIO(f.head) if isinstance(f, _Stream) else f) for f in files}
+        if len(kinds) > 1:
+            raise InputError("Some files are captures and some are not. Give one kind at a time.")
+        if False not in kinds:
+            return PacketDetector(load_bundle(model or LIVE)).run(CaptureFiles(files))
+        return latest(_in_flow_logs(files, load_bundle(model or RECORDS)))
+
+
+def _in_flow_logs(files: list[Any], bundle: Bundle) -> Iterator[Incident]:
+    from elmwatch.prediction.rows import place_table
+    from elmwatch.records.ordering import views_by_start
+
+    logs = (_open_flow_log(file, bundle) for file in files)
+    if bundle.dialect == RECORDS:
+        detector = RecordDetector(bundle)
+        for views in ahead(views_by_start(logs)):
+            yield from detector.incidents(views)
+    else:
+        grouping = Grouping(bundle)
+        for log in logs:
+            for placed in place_table(bundle, log):
+                yield from grouping.add(*placed)
+
+
+def _open_flow_log(file: Any, bundle: Bundle) -> Any:
+    from elmwatch.prediction.routing import require_fit
+    from elmwatch.records.fields import require_flow_log
+    from elmwatch.tables.reading import open_table
+
+    try:
+        table = open_table(file)
+        require_flow_log(table.header, table.name)
+    except InputError as error:
+        raise InputError(f"Not a capture (pcap or pcapng), nor a flow log: {error}") from None
+    require_fit(bundle, table.header, table.name)
+    return table
+
+
+def _looked_into(source: Any, stack: ExitStack) -> Any:
+    """A path that can be opened twice, or else a stream whose first bytes are at hand."""
+    if not isinstance(source, str | os.PathLike):
+        return _Stream(source)
+    if os.fspath(source) == "-":
+        return _Stream(sys.stdin.buffer)
+    path = Path(source)
+    return path if path.is_file() else _Stream(stack.enter_context(path.open("rb")))
+
+
+class _Stream(io.RawIOBase):
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.head = stream.read(_HEAD_SIZE)
+        self._parts: tuple[Any, Any] = io.BytesIO(self.head), stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return int(self._parts[0].readinto(buffer) or self._parts[1].readinto(buffer))

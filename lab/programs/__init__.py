@@ -1,0 +1,1 @@
+"""Small programs that the lab starts on its own hosts, where no standard tool does the job."""

@@ -1,0 +1,42 @@
+"""What the model cards of the shipped `live` and `records` bundles say."""
+
+from typing import Any
+
+from elmwatch.pipeline import LIVE
+
+_DETECTS = (
+    "It detects port scans and sweeps; SYN, UDP and HTTP floods; slow HTTP attacks; SSH and FTP "
+    "password guessing on any port; and automated web attacks, such as path scans, login guessing "
+    "and injection tools."
+)
+_FROM_PACKETS = "It judges early views of flows, with their hosts' recent activity."
+_FROM_RECORDS = (
+    "It judges finished flows from any exporter, with their hosts' recent activity. A flow log "
+    "says less than packets do, so prefer `live` where you have them."
+)
+_LIMITS = [
+    "Anything that shows only in payloads: a single exploit, an injection made by hand, malware.",
+    "Attackers who pace or pad their traffic to look ordinary, or who spread it over so many "
+    "hosts that each does no more than a visitor would.",
+    "Command-and-control beacons. In headers they look like health checks.",
+    "Telling a load test or a vulnerability scan that you ordered from an attack.",
+]
+_CREDIT = (
+    "It was trained on public captures, which `live-captures.csv` lists with their origins, on "
+    "recordings of the project's lab, and on simulated traffic. The public captures are "
+    "third-party copies, not compared with their publishers' own. All labels are model-labelled."
+)
+_METHOD = (
+    "The counted public captures, in four folds by source. Selection, tuning and thresholds are "
+    "done inside each fold, and lab and simulated traffic join every fold's training. The forest "
+    "has 100 trees and the same inputs, and its verdicts are grouped by the same rules."
+)
+
+
+def facts(dialect: str, scores: str) -> dict[str, Any]:
+    return {
+        "about": f"{_FROM_PACKETS if dialect == LIVE else _FROM_RECORDS} {_DETECTS}",
+        "limits": _LIMITS,
+        "credit": _CREDIT,
+        "sections": {"Scores on networks it has not seen": f"{_METHOD}\n\n{scores}"},
+    }

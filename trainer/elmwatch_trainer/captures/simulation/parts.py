@@ -1,0 +1,79 @@
+"""What the scenes are made of: hosts, arrivals, and the steps that protocols have in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from elmwatch_trainer.captures.simulation.flows import Dice, Flows
+
+SERVER, CLIENT, ATTACKER = 10 << 24, 11 << 24, 12 << 24  # the first address of each range
+MOST_FLOWS = 4000
+
+
+@dataclass
+class Scene:
+    dice: Dice
+    port: int  # of the service that is visited or attacked
+    client: int = CLIENT  # the first of the visitors
+
+    def arrivals(self, rate: float, most: int = MOST_FLOWS, seconds: float = 900) -> np.ndarray:
+        """Start times: at random, on a timer, or in bursts."""
+        dice = self.dice
+        count = int(np.clip(rate * dice.between(seconds / 10, seconds), 30, most))
+        gaps = dice.exponential(1 / rate, count) if dice.chance(0.6) else np.full(count, 1 / rate)
+        times, burst = np.cumsum(gaps), dice.pick(1, 1, 1, dice.count(2, 16))
+        return np.sort(times[np.arange(count) // burst * burst] + dice.uniform(0, 0.02, count))
+
+    def hosts(self, first: int, population: int, count: int) -> np.ndarray:
+        """Hosts that are all as active, or of which a few are favourites."""
+        if population < 200 or self.dice.chance(0.6):
+            return first + self.dice.integers(population, size=count)
+        return first + (population * self.dice.random(count) ** 1.6).astype(np.int64)
+
+
+Play: TypeAlias = Callable[[Scene], list[Flows]]
+
+
+def service_port(dice: Dice) -> int:
+    return int(
+        dice.pick(dice.integers(20, 1024), dice.integers(20, 1024), dice.count(1024, 60_000))
+    )
+
+
+def secure(flows: Flows, share: float = 0.4, spread: float = 0.0) -> Flows:
+    """A TLS handshake, in some of the scenes."""
+    dice = flows.dice
+    if dice.chance(share):
+        hello = dice.around(dice.pick(517, dice.count(150, 2000)), spread, flows.count)
+        flows.ask(hello, dice.count(150, 6000) + dice.integers(dice.pick(1, 3), size=flows.count))
+        flows.ask(dice.count(60, 350), dice.count(50, 600))
+    return flows
+
+
+def steps(counts: Any, values: Any) -> np.ndarray:
+    """Keeps the first `counts` of each flow's values, which have the shape (flows, steps)."""
+    return values * (np.arange(values.shape[1]) < np.reshape(counts, (-1, 1)))
+
+
+def open_ssh(flows: Flows) -> int:
+    """Banners, the key exchange and the request to log in. Gives the size of a refusal."""
+    dice = flows.dice
+    banners = [dice.integers(14, 48), -dice.integers(20, 50)][:: dice.pick(1, -1)]
+    offers = [dice.count(250, 1600), -dice.count(500, 1200)][:: dice.pick(1, 1, -1)]
+    flows.say(banners, dice.between(1e-3, 0.04)).say(offers, dice.between(1e-4, 0.01))
+    if dice.chance(0.25):
+        flows.ask(24, dice.count(150, 1050))
+    flows.ask(
+        dice.pick(48, 80, 144, 272, 1208), dice.count(280, 1600), working=dice.between(2e-3, 0.1)
+    )
+    padding, refusal = dice.pick(44, 48, 52, 64, 68), dice.pick(44, 52, 60, 64, 68, 84, 100)
+    flows.say([16]).ask(padding, padding, dice.pick(0, 0.04))
+    if dice.chance(0.7):
+        flows.ask(padding + 16, dice.pick(refusal, refusal, dice.count(50, 500)))
+    return int(refusal)
+
+
+def greet(flows: Flows) -> Flows:
+    return flows.say([-flows.dice.count(18, 320)], flows.dice.between(1e-3, 0.1))
