@@ -1,4 +1,5 @@
 import gzip
+import signal
 import sys
 from pathlib import Path
 from typing import IO, Annotated, Literal, cast
@@ -34,6 +35,7 @@ def flows(
 
     export = FlowExport(captures, dialect, max_flows)
     if output == Path("-"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
         return export.write_csv(sys.stdout.buffer)
     check_output(output, *map(Path, captures))
     if output.is_file() and is_capture(output):  # as after `-o *.pcap`

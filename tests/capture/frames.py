@@ -21,6 +21,16 @@ _MIRRORED = bytes(ETHER / INNER)
 _WIFI = Dot11(type=2, subtype=8) / Dot11QoS() / LLC() / SNAP() / INNER
 
 # Name: link type and frame.
+TUNNELS = {
+    "ip in ip": (1, TUNNEL / INNER),
+    "ip in ipv6": (1, ETHER / V6 / INNER),
+    "gre": (1, TUNNEL / GRE(chksum_present=1, key_present=1) / INNER),
+    "erspan 1": (1, TUNNEL / GRE(proto=0x88BE) / _MIRRORED),
+    "erspan 2": (1, TUNNEL / GRE(proto=0x88BE, seqnum_present=1) / (bytes(8) + _MIRRORED)),
+    "erspan 3": (1, TUNNEL / GRE(proto=0x22EB) / (bytes(11) + b"\1" + bytes(8) + _MIRRORED)),
+    "vxlan": (1, TUNNEL / UDP(dport=4789) / VXLAN(flags=8) / ETHER / Dot1Q() / INNER),
+    "geneve": (1, TUNNEL / UDP(dport=6081) / GENEVE(proto=0x6558) / _MIRRORED),
+}
 WRAPPINGS = {
     "ethernet": (1, ETHER / INNER),
     "padded": (1, bytes(ETHER / INNER) + bytes(9)),
@@ -30,14 +40,7 @@ WRAPPINGS = {
     "mpls": (1, ETHER / MPLS(s=0) / MPLS() / INNER),
     "pseudowire": (1, ETHER / MPLS(s=1) / (bytes(4) + _MIRRORED)),
     "pppoe": (1, ETHER / PPPoE() / PPP() / INNER),
-    "ip in ip": (1, TUNNEL / INNER),
-    "ip in ipv6": (1, ETHER / V6 / INNER),
-    "gre": (1, TUNNEL / GRE(chksum_present=1, key_present=1) / INNER),
-    "erspan 1": (1, TUNNEL / GRE(proto=0x88BE) / _MIRRORED),
-    "erspan 2": (1, TUNNEL / GRE(proto=0x88BE, seqnum_present=1) / (bytes(8) + _MIRRORED)),
-    "erspan 3": (1, TUNNEL / GRE(proto=0x22EB) / (bytes(11) + b"\1" + bytes(8) + _MIRRORED)),
-    "vxlan": (1, TUNNEL / UDP(dport=4789) / VXLAN(flags=8) / ETHER / Dot1Q() / INNER),
-    "geneve": (1, TUNNEL / UDP(dport=6081) / GENEVE(proto=0x6558) / _MIRRORED),
+    **TUNNELS,
     "null": (0, b"\2\0\0\0" + bytes(INNER)),
     "ppp": (9, b"\xff\3\0\x21" + bytes(INNER)),
     "raw": (101, INNER),

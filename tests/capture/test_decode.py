@@ -8,7 +8,7 @@ from scapy.layers.inet6 import IPv6ExtHdrDestOpt, IPv6ExtHdrFragment, IPv6ExtHdr
 from scapy.layers.l2 import Dot1Q
 
 from elmwatch.addresses import address_halves
-from tests.capture.frames import ETHER, INNER, SEGMENT, TUNNEL, V4, V6, WRAPPINGS
+from tests.capture.frames import ETHER, INNER, SEGMENT, TUNNEL, TUNNELS, V4, V6, WRAPPINGS
 from tests.capture.made import START, pcap, read
 
 SEEN = ["protocol", "source_port", "target_port", "payload"]
@@ -22,7 +22,7 @@ def seen(*frames, **options):
 def test_every_wrapping_gives_the_same_packet(name):
     link, frame = WRAPPINGS[name]
     ends = *address_halves("192.0.2.1"), *address_halves("192.0.2.2")
-    expected = (START, *ends, 5, 6, 100, 1024, 80, 700, 6, 0x18, 20, 0, 0, 20)
+    expected = (START, *ends, 5, 6, 100, 1024, 80, 700, 6, 0x18, 20, 0, 0, name in TUNNELS)
     assert read(pcap([frame], link))[0].tolist() == [expected]
 
 

@@ -62,7 +62,7 @@ def published_rows(packets):
     for packet in packets:
         if packet.protocol == ICMP:
             packet = packet._replace(protocol=0)
-        else:
+        elif "." in packet.source[0]:
             packet = packet._replace(payload=max(packet.payload, 26 - packet.header))
         key = frozenset([packet.source, packet.target]), packet.protocol
         old = latest.get(key)

@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -7,6 +8,8 @@ from scapy.layers.inet import ICMP, IP, TCP, UDP
 from scapy.layers.l2 import Dot1Q
 
 import elmwatch
+from elmwatch.meter.features import DIALECTS
+from elmwatch.tables.columns import COLUMNS
 from tests.capture.frames import ETHER, INNER, SEGMENT, V4, V6
 from tests.capture.made import pcap
 
@@ -83,3 +86,18 @@ def test_a_capture_is_never_overwritten(run, capture):
     for output in (capture, other):
         assert run("flows", capture, "-o", output).returncode == 2
         assert output.read_bytes() == pcap(FRAMES)
+
+
+def column_table():
+    lines = []
+    for name, column in COLUMNS.items():
+        spellings = zip(DIALECTS.values(), (column.current, column.published), strict=True)
+        cells = [f"`{cell}`" if name in written else "" for written, cell in spellings]
+        if any(cells):
+            lines.append(f"| {' | '.join([*cells, column.unit, column.meaning])} |\n")
+    return "".join(lines)
+
+
+def test_the_manual_lists_the_columns_as_they_are_defined():
+    manual = (Path(__file__).parents[2] / "docs" / "flows.md").read_text(encoding="utf-8")
+    assert column_table() in manual, f"docs/flows.md should hold:\n{column_table()}"

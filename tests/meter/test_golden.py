@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from datetime import datetime
+from ipaddress import ip_address
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,12 @@ def java_rows(path):
     rows = pl.read_csv(path, infer_schema_length=None).to_dicts()
     phantom = re.compile(r"8\.6\.0\.1|136\.142\..*")
     return [row for row in rows if row["Protocol"] or not phantom.fullmatch(row["Src IP"])]
+
+
+def as_ipv4(text):
+    return re.sub(
+        r"\w*:[\w:]+", lambda ipv6: str(ip_address(ip_address(ipv6[0]).packed[12:])), text
+    )
 
 
 def differences(ours, theirs, tolerance):
@@ -84,9 +91,12 @@ def test_2017_rows_equal_the_published_ones(data, name):
 @pytest.mark.parametrize("name", [*REAL, "synthetic_edges"])
 def test_2017_rows_equal_those_of_the_nearest_java_build(data, name):
     packets, _ = read(data / "golden" / f"{name}.pcap")
-    packets["ip_header"] = 255  # leaves no room for padding, which that build does not count
+    packets = packets[(packets["source_high"] == 0) & (packets["source_low"] > 0)]
+    # That build counts no padding, and nor do we for IPv6. So meter the packets as IPv6.
+    packets["source_high"] = packets["target_high"] = 1
     meter = RowMeter("cicids2017")
-    ours = pl.concat([*meter.add(packets[packets["source_high"] == 0]), *meter.finish()])
+    ours = pl.concat([*meter.add(packets), *meter.finish()])
+    ours = ours.with_columns(pl.col("flow_id", "src_ip", "dst_ip").map_elements(as_ipv4, pl.String))
     ours = ours.drop("timestamp", "fwd_header_length_copy")
     ours = ours.rename(lambda name: COLUMNS[name].short).to_dicts()
     theirs = java_rows(data / "golden" / f"{name}.feb2018.csv")

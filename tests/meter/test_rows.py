@@ -38,7 +38,6 @@ def received(*details, **more):
 
 def array(packets):
     result = np.zeros(len(packets), PACKET)
-    result["ip_header"] = 20
     for row, packet in zip(result, packets, strict=True):
         for end, (address, port) in (("source", packet.source), ("target", packet.target)):
             row[f"{end}_high"], row[f"{end}_low"] = address_halves(address)

@@ -34,7 +34,7 @@ def decode(
             at = _read_ip(frame, kind, at, wire_length, packet)
             if at < 0:
                 break
-            outcome = PROCESSED
+            packet.tunnelled, outcome = outcome == PROCESSED, PROCESSED
             if packet.protocol == TCP:
                 break
             kind, at = tunnelled_layer(frame, at, packet)
@@ -66,7 +66,6 @@ def _read_ip(frame: np.ndarray, kind: int, at: int, wire_length: int, packet: Re
         packet.source_high, packet.source_low = big64(frame, at + 8), big64(frame, at + 16)
         packet.target_high, packet.target_low = big64(frame, at + 24), big64(frame, at + 32)
     packet.protocol = protocol
-    packet.ip_header = min(transport - at, 255)
     packet.header = header
     packet.payload = end - transport - header
     _read_transport(frame, protocol, transport, packet)

@@ -24,7 +24,7 @@ PACKET = np.dtype(
         ("header", "u1"),  # size of the transport header
         ("icmp_type", "u1"),
         ("icmp_code", "u1"),
-        ("ip_header", "u1"),  # size of the IP header, options and extensions, at most 255
+        ("tunnelled", "?"),  # whoever sent the tunnel's packet chose all of the above
     ],
     align=True,
 )

@@ -75,7 +75,9 @@ class RowMeter:
         self._state["is_2017"], self._state["cursor"] = dialect == "cicids2017", 1
 
     def add(self, packets: np.ndarray) -> Iterator[pl.DataFrame]:
-        return self._run(packets.copy(), 0, self._patience)
+        # The dialect rewrites packets. As raw bytes they copy ten times faster than by field.
+        own = packets.view(f"V{PACKET.itemsize}").copy().view(PACKET)
+        return self._run(own, 0, self._patience)
 
     def tick(self, now: int) -> Iterator[pl.DataFrame]:
         """Let time pass on a quiet link."""
