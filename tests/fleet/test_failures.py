@@ -3,33 +3,20 @@
 import json
 from contextlib import ExitStack
 
-from scapy.layers.inet import IP, TCP
-from scapy.layers.l2 import Ether
-
-from tests.capture.made import pcap
+from tests.service.examples import save_udp_model, udp_capture
 from tests.service.running import eventually, serving
 
 SENSORS = ("east", "north", "west")
 
 
-def scan_capture():
-    link = Ether(src="02:00:00:00:00:01", dst="02:00:00:00:00:02")
-    out, back = IP(src="192.0.2.7", dst="198.51.100.20"), IP(src="198.51.100.20", dst="192.0.2.7")
-    frames = []
-    for port in range(1, 301):
-        frames.append(link / out / TCP(sport=40000, dport=port, flags="S"))
-        frames.append(link / back / TCP(sport=port, dport=40000, flags="RA", ack=1))
-    return pcap(frames)
-
-
 def test_every_incident_reaches_the_centre_exactly_once(broker, tmp_path):
-    scan = scan_capture()
+    model = save_udp_model(tmp_path / "udp.elm")
     eve = tmp_path / "eve.json"
     members, raised = {}, []
 
     def start(name):
         flags = ["--set", f"nats_url={broker.url}", "--set", f"sensor_name={name}"]
-        flags += ["--set", "heartbeat_seconds=0.5"]
+        flags += ["--set", "heartbeat_seconds=0.5", "--model", model]
         if name == "centre":
             flags += ["--set", "fleet_role=centre", "--eve-file", eve]
         members[name] = stack.enter_context(serving(tmp_path / name, *flags))
@@ -40,8 +27,8 @@ def test_every_incident_reaches_the_centre_exactly_once(broker, tmp_path):
 
     def detect(*names):
         for name in names:
-            answer = members[name].client.post("/v1/captures", content=scan).raise_for_status()
-            [incident] = answer.json()["incidents"]
+            answer = members[name].client.post("/v1/captures", content=udp_capture())
+            [incident] = answer.raise_for_status().json()["incidents"]
             raised.append(f"{incident['id']}@{name}")
 
     def at_centre():

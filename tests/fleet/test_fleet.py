@@ -103,16 +103,17 @@ def test_malformed_messages_are_set_aside(broker, join, tmp_path):
     malformed = [
         ("elmwatch.incident.edge", b"\xff not JSON"),
         ("elmwatch.health.edge", b'{"kind": "health", "health": 3}'),
-        ("elmwatch.nameless", message(make_incident())[1]),
         ("elmwatch.incident.a/b", message(make_incident())[1]),
         message(make_incident(), version=2),
         *(message(replace(make_incident(), **fault)) for fault in faults),
     ]
     publish(broker, *malformed, message(make_incident(id="good")))
-    eventually(lambda: centre.counts()["received"])
+    eventually(
+        lambda: centre.counts()["received"] and centre.counts()["malformed"] == len(malformed)
+    )
     assert [row.id for row in central.raised_after(0)] == ["good@edge"]
-    assert centre.counts()["malformed"] == len(malformed)
-    assert (tmp_path / "malformed" / "1.txt").read_bytes().endswith(b"\xff not JSON")
+    kept = tmp_path / "malformed" / "ELMWATCH_INCIDENTS-1.txt"
+    assert kept.read_bytes().endswith(b"\xff not JSON")
 
 
 def test_a_sensor_that_stops_shows_as_silent(broker, join):
@@ -130,19 +131,23 @@ def test_a_sensor_that_stops_shows_as_silent(broker, join):
     eventually(lambda: silence() == {"steady": False, "stopping": True})
 
 
-def test_heartbeats_do_not_pile_up_while_the_centre_is_away(broker, join):
-    async def stream_state():
+def test_heartbeats_neither_pile_up_nor_displace_incidents_while_the_centre_is_away(broker, join):
+    async def heartbeats():
         async with await nats.connect(broker.url) as client:
-            return (await client.jetstream().stream_info("ELMWATCH")).state
+            return (await client.jetstream().stream_info("ELMWATCH_HEALTH")).state
 
     broker.start()
-    sensor, _ = join("edge", heartbeat_seconds=0.05)
-    eventually(lambda: sensor.counts()["connected"])
-    eventually(lambda: asyncio.run(stream_state()).last_seq > 5)
+    (centre, _), (sensor, store) = join("centre"), join("edge", heartbeat_seconds=0.05)
+    eventually(centre.sensors)
+    centre.close()
+    store.record([make_incident(id="a")], "sensor", "edge")
+    eventually(lambda: sensor.counts()["published"])
+    sent = asyncio.run(heartbeats()).last_seq
+    eventually(lambda: asyncio.run(heartbeats()).last_seq > sent + 5)
     sensor.close()
-    assert asyncio.run(stream_state()).messages == 1
-    centre, _ = join("centre")
-    assert [sensor.name for sensor in eventually(centre.sensors)] == ["edge"]
+    assert asyncio.run(heartbeats()).messages == 1
+    _, central = join("centre")
+    eventually(lambda: central.get("a@edge"))
 
 
 def test_members_outlast_a_broker_that_starts_late_and_loses_its_disk(broker, join, tmp_path):
@@ -170,7 +175,7 @@ def test_credentials_are_the_clients_options_and_stay_out_of_the_log(broker, joi
 
 
 def test_the_brokers_permissions_can_hold_a_sensor_to_its_name(broker, join, tmp_path):
-    allowed = ["elmwatch.*.edge", "$JS.API.STREAM.INFO.ELMWATCH"]
+    allowed = ["elmwatch.*.edge", "$JS.API.STREAM.INFO.*"]
     limits = {"publish": allowed, "subscribe": "_INBOX.>"}
     users = [
         {"user": "all", "password": "a"},
@@ -216,7 +221,7 @@ def test_a_bad_setting_stops_the_start(join, name, settings, cause):
 
 def test_a_missing_extra_is_named(join, monkeypatch):
     monkeypatch.setitem(sys.modules, "nats", None)
-    with pytest.raises(InputError, match=r"elmwatch\[fleet\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[fleet\]"):
         join("edge")
 
 

@@ -1,5 +1,6 @@
 """The centre's side: messages into its store, each acknowledged only once it is on the disk."""
 
+import asyncio
 import logging
 import time
 from dataclasses import replace
@@ -9,7 +10,7 @@ from nats.js import JetStreamContext
 from nats.js.api import ConsumerConfig
 
 from elmwatch_service.fleet.link import Link
-from elmwatch_service.fleet.messages import ANY_MESSAGE, STREAM, SUBJECTS, HealthMessage, sensor_of
+from elmwatch_service.fleet.messages import ANY_MESSAGE, STREAMS, HealthMessage, sensor_of
 from elmwatch_service.settings import Settings
 from elmwatch_service.store import Origin, Store
 
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 
 BATCH = 100
 REDELIVER_SECONDS = 5
-MALFORMED_KEPT = 100
+MALFORMED_KEPT = 50  # for each stream
 
 
 class Consumer(Link):
@@ -31,8 +32,12 @@ class Consumer(Link):
         return super().counts() | self._counts
 
     async def work(self, jetstream: JetStreamContext) -> None:
+        await asyncio.gather(*(self._drain(jetstream, stream) for stream in STREAMS))
+
+    async def _drain(self, jetstream: JetStreamContext, stream: str) -> None:
+        subjects, _ = STREAMS[stream]
         config = ConsumerConfig(ack_wait=REDELIVER_SECONDS)
-        queue = await jetstream.pull_subscribe(SUBJECTS, "centre", STREAM, config)
+        queue = await jetstream.pull_subscribe(subjects, "centre", stream, config)
         while True:
             try:
                 messages = await queue.fetch(BATCH, timeout=1)
@@ -63,7 +68,8 @@ class Consumer(Link):
         self._counts["received"] += 1
 
     def _set_aside(self, message: Msg, error: Exception) -> None:
-        path = self._malformed_folder / f"{message.metadata.sequence.stream % MALFORMED_KEPT}.txt"
+        slot = message.metadata.sequence.stream % MALFORMED_KEPT
+        path = self._malformed_folder / f"{message.metadata.stream}-{slot}.txt"
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(f"{message.subject}\n{error}\n\n".encode() + message.data)
         self._counts["malformed"] += 1

@@ -12,16 +12,14 @@ from anyio import CancelScope
 from anyio.from_thread import start_blocking_portal
 from nats import NATS
 from nats.js import JetStreamContext
-from nats.js.api import DiscardPolicy, RetentionPolicy
 from nats.js.errors import NotFoundError
 
 from elmwatch.errors import InputError
-from elmwatch_service.fleet.messages import STREAM, SUBJECTS
+from elmwatch_service.fleet.messages import STREAMS
 from elmwatch_service.outputs.follower import Outage
 from elmwatch_service.settings import Settings
 from elmwatch_service.store import StoreError
 
-STREAM_BYTES = 256 << 20
 REMEDY = "Check nats_url and the credentials, and that nats-server runs there with --jetstream"
 
 
@@ -61,7 +59,7 @@ class Link(ABC):
             try:
                 await client.connect(**self._options, closed_cb=self._on_close)
                 self.closed.clear()
-                self.jetstream = await _open_stream(client)
+                self.jetstream = await _open_streams(client)
                 await self.work(self.jetstream)
             except StoreError as error:
                 self.outage.note(error)
@@ -76,19 +74,13 @@ class Link(ABC):
             await asyncio.sleep(self.outage.retry_seconds)
 
 
-async def _open_stream(client: NATS) -> JetStreamContext:
+async def _open_streams(client: NATS) -> JetStreamContext:
     jetstream = client.jetstream()
-    try:
-        await jetstream.stream_info(STREAM)
-    except NotFoundError:
-        await jetstream.add_stream(
-            name=STREAM,
-            subjects=[SUBJECTS],
-            retention=RetentionPolicy.WORK_QUEUE,
-            max_bytes=STREAM_BYTES,
-            discard=DiscardPolicy.NEW,  # when it is full, incidents wait in the sensors' stores
-            allow_rollup_hdrs=True,
-        )
+    for name, (subjects, limits) in STREAMS.items():
+        try:
+            await jetstream.stream_info(name)
+        except NotFoundError:
+            await jetstream.add_stream(name=name, subjects=[subjects], **limits)
     return jetstream
 
 

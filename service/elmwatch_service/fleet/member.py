@@ -38,7 +38,7 @@ class Fleet(ExitStack):
                 raise InputError("A fleet's centre needs a broker. Set nats_url to its address.")
             return
         if not find_spec("nats"):
-            raise InputError("nats_url needs the fleet extra: pip install 'elmwatch[fleet]'")
+            raise InputError("nats_url needs the fleet extra. In the clone: pip install '.[fleet]'")
         from elmwatch_service.fleet.consumer import Consumer
         from elmwatch_service.fleet.publisher import Publisher
 

@@ -10,8 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator
 from elmwatch.incidents.eve import eve_alert
 from elmwatch.incidents.incident import Incident
 
-STREAM = "ELMWATCH"
-SUBJECTS = "elmwatch.>"
+# When the queue is full it refuses new incidents, which then wait in the sensors' stores.
+_QUEUE = {"retention": "workqueue", "max_bytes": 256 << 20, "discard": "new"}
+_LATEST_ONLY = {"max_msgs_per_subject": 1, "max_bytes": 16 << 20}
+# Not one stream with roll-ups of health: nats-server 2.9 then skips unread incidents.
+STREAMS: dict[str, tuple[str, dict[str, Any]]] = {
+    "ELMWATCH_INCIDENTS": ("elmwatch.incident.>", _QUEUE),
+    "ELMWATCH_HEALTH": ("elmwatch.health.>", _LATEST_ONLY),
+}
 SENSOR_NAME = r"[\w-]+(\.[\w-]+)*"
 LONGEST_ALERT_BYTES = 8000  # what syslog collectors commonly take
 

@@ -15,8 +15,6 @@ from elmwatch_service.outputs.follower import Follower, RefusedError
 from elmwatch_service.settings import Settings
 from elmwatch_service.store import Store, StoredIncident
 
-REPLACE_EARLIER = {"Nats-Rollup": "sub"}  # heartbeats do not pile up while the centre is away
-
 
 class Publisher(Link):
     def __init__(
@@ -46,8 +44,7 @@ class Publisher(Link):
 
     async def work(self, jetstream: JetStreamContext) -> None:
         while True:
-            message = HealthMessage(health=self._health())
-            await self._send(message, REPLACE_EARLIER)
+            await self._send(HealthMessage(health=self._health()))
             self.outage.end()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.closed.wait(), self._settings.heartbeat_seconds)
@@ -61,11 +58,9 @@ class Publisher(Link):
             raise RefusedError(error) from error
         self.portal.call(self._send, message)
 
-    async def _send(
-        self, message: HealthMessage | IncidentMessage, headers: dict[str, str] | None = None
-    ) -> None:
+    async def _send(self, message: HealthMessage | IncidentMessage) -> None:
         """Returns once the broker has stored the message."""
         if not self.jetstream:
             raise ConnectionError("Incidents are waiting for the broker")
         to = subject(message.kind, self._settings.sensor_name)
-        await self.jetstream.publish(to, message.model_dump_json().encode(), headers=headers)
+        await self.jetstream.publish(to, message.model_dump_json().encode())
