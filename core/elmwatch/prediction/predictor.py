@@ -10,8 +10,8 @@ import numpy as np
 
 from elmwatch.incidents.incident import Incident
 from elmwatch.model.bundle import Bundle, load_bundle
-from elmwatch.pipeline import FlaggedRows, RecordDetector, latest
-from elmwatch.prediction.routing import RECORDS, default_name, fits, require_fit
+from elmwatch.pipeline import RECORDS, FlaggedRows, RecordDetector, latest
+from elmwatch.prediction.routing import default_name, fits, require_fit
 from elmwatch.prediction.rows import judge_table, record_inputs
 from elmwatch.prediction.verdicts import Prediction
 from elmwatch.records.fields import is_flow_log, view_columns

@@ -2,12 +2,11 @@
 
 from elmwatch.errors import InputError
 from elmwatch.model.bundle import Bundle
+from elmwatch.pipeline import LIVE, RECORDS
 from elmwatch.records.exporters import EXPORTERS
 from elmwatch.records.fields import PLACE_AND_TIME, is_flow_log
 from elmwatch.tables.dialects import DIALECTS, OTHER
 from elmwatch.tables.header import Header
-
-RECORDS = "records"  # a shipped bundle, and the dialect of those that judge views of flow logs
 
 _SHIPPED = {
     "cicids2017": "cicids2017",
@@ -39,7 +38,7 @@ def default_name(header: Header, table: str) -> str:
 def require_fit(bundle: Bundle, header: Header, table: str) -> None:
     if fits(bundle, header):
         return
-    judged = {"live": "packets", RECORDS: "flow logs with addresses and times"}
+    judged = {LIVE: "packets", RECORDS: "flow logs with addresses and times"}
     judged |= {dialect.name: f"{dialect.title} rows" for dialect in DIALECTS.values()}
     judged[OTHER.name] = "rows like those of its training table"
     names = " or ".join(fitting_names(header))

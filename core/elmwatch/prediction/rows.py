@@ -1,5 +1,6 @@
 """Rows judged each by its own columns, with a bundle that was trained on tables of its dialect."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from math import nan
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from elmwatch.tables.faults import BadCell
 from elmwatch.tables.normalising import Rule, apply_rules, match_precision, source_columns
 from elmwatch.tables.reading import Table
 
+log = logging.getLogger(__name__)
+
 
 class Placed(NamedTuple):
     """The rows that have addresses and a time, by start: the arguments of `FlaggedRows.add`."""
@@ -27,6 +30,15 @@ class Placed(NamedTuple):
     scores: np.ndarray
 
 
+class _Located(NamedTuple):
+    views: np.ndarray
+    rows: np.ndarray  # that the views came from
+
+    def place(self, inputs: np.ndarray, nodes: np.ndarray, scores: np.ndarray) -> Placed:
+        rows = self.rows
+        return Placed(self.views, inputs.take(rows, axis=1), nodes[rows], scores[rows])
+
+
 class Judged(NamedTuple):
     nodes: np.ndarray
     scores: np.ndarray
@@ -35,8 +47,8 @@ class Judged(NamedTuple):
 
 def place_frame(bundle: Bundle, frame: pl.DataFrame) -> Placed:
     """For a frame in the bundle's dialect, under our names, with addresses and times."""
-    inputs = _inputs(bundle, frame)
-    return _placed(bundle, frame, inputs, *bundle.judge(inputs))
+    inputs = _inputs(bundle, apply_rules(frame, bundle.dialect, bundle.columns))
+    return _locate(frame, bundle.dialect).place(inputs, *bundle.judge(inputs))
 
 
 def place_table(bundle: Bundle, table: Table) -> Iterator[Placed]:
@@ -48,18 +60,23 @@ def place_table(bundle: Bundle, table: Table) -> Iterator[Placed]:
 def judge_table(bundle: Bundle, table: Table, with_views: bool) -> Iterator[Judged]:
     columns = source_columns(bundle.dialect, bundle.columns)
     text = set(bundle.encoding.categories)
-    if not with_views:
-        for inputs in ahead(table.map(lambda frame: _inputs(bundle, frame), columns, text)):
-            yield Judged(*bundle.judge(inputs), None)
-        return
+    if with_views:
+        columns += view_columns(table.dialect, table.columns)
+        text |= table.dialect.text | IDENTITY
+    empty_cells = 0
 
-    def judge(frame: pl.DataFrame) -> Judged:
-        inputs = _inputs(bundle, frame)
+    def prepare(frame: pl.DataFrame) -> tuple[np.ndarray, _Located | None]:
+        nonlocal empty_cells
+        located = _locate(frame, bundle.dialect) if with_views else None
+        frame = apply_rules(frame, bundle.dialect, bundle.columns)
+        empty_cells += sum(frame[name].null_count() for name in bundle.columns)
+        return _inputs(bundle, frame), located
+
+    for inputs, located in ahead(table.map(prepare, columns, text), depth=2):
         nodes, scores = bundle.judge(inputs)
-        return Judged(nodes, scores, _placed(bundle, frame, inputs, nodes, scores))
-
-    columns += view_columns(table.dialect, table.columns)
-    yield from table.map(judge, columns, text | table.dialect.text | IDENTITY)
+        yield Judged(nodes, scores, located and located.place(inputs, nodes, scores))
+    if empty_cells:
+        log.warning("%s: empty cells that count as NaN: %d.", table.name, empty_cells)
 
 
 def record_inputs(bundle: Bundle, record: dict[str, Any], rules: Mapping[str, Rule]) -> np.ndarray:
@@ -76,23 +93,18 @@ def record_inputs(bundle: Bundle, record: dict[str, Any], rules: Mapping[str, Ru
 
 
 def _inputs(bundle: Bundle, frame: pl.DataFrame) -> np.ndarray:
-    inputs = bundle.encoding.inputs_from_frame(apply_rules(frame, bundle.dialect, bundle.columns))
+    inputs = bundle.encoding.inputs_from_frame(frame)
     match_precision(inputs, bundle.dialect)
     return inputs
 
 
-def _placed(
-    bundle: Bundle, frame: pl.DataFrame, inputs: np.ndarray, nodes: np.ndarray, scores: np.ndarray
-) -> Placed:
-    placed = pl.all_horizontal(
-        pl.col(PLACE_AND_TIME).is_not_null(), pl.col("src_ip", "dst_ip") != ""
-    )
+def _locate(frame: pl.DataFrame, dialect: str) -> _Located:
+    placed = pl.all_horizontal(pl.col(PLACE_AND_TIME).is_not_null())
     rows = np.flatnonzero(frame.select(placed).to_series().to_numpy())
     try:
-        views = to_views(frame[rows], bundle.dialect)
+        views = to_views(frame[rows], dialect)
     except BadCell as fault:
         fault.index = int(rows[fault.index])
         raise
     order = np.argsort(views["start"], kind="stable")
-    rows = rows[order]
-    return Placed(views[order], inputs.take(rows, axis=1), nodes[rows], scores[rows])
+    return _Located(views[order], rows[order])

@@ -10,7 +10,7 @@ import numpy as np
 
 from elmwatch.addresses import address_halves
 from elmwatch.records.exporters import EXPORTERS
-from elmwatch.records.fields import ADDRESSES, PORTS, view_fields
+from elmwatch.records.fields import ADDRESSES, view_fields
 from elmwatch.tables.dialects import TIMES, Dialect
 from elmwatch.view import SECOND, VIEW
 
@@ -27,7 +27,7 @@ def to_view(record: Mapping[str, Any], dialect: Dialect) -> np.ndarray:
     fields["client_high"], fields["client_low"] = _halves(record["src_ip"] + "")
     fields["server_high"], fields["server_low"] = _halves(record["dst_ip"] + "")
 
-    row: dict[str, Any] = dict.fromkeys((*PORTS, *exporter.optional), nan)
+    row: dict[str, Any] = dict.fromkeys(exporter.optional, nan)
     row["ipv6"] = (fields["client_high"] | fields["server_high"]) != 0
     for name, value in record.items():
         if name in exporter.codes:
@@ -35,8 +35,8 @@ def to_view(record: Mapping[str, Any], dialect: Dialect) -> np.ndarray:
             row[name] = exporter.codes[name]("" if is_absent else str.strip(value))
         elif name in TIMES:
             row[name] = _microseconds(value, dialect)
-        elif value is not None and name not in ADDRESSES:
-            row[name] = value + 0.0  # text raises
+        elif name not in ADDRESSES:
+            row[name] = nan if value is None else value + 0.0  # text raises
     fields.update(view_fields(row, exporter))
     return np.array([tuple(fields.values())], VIEW)
 

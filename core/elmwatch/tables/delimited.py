@@ -8,10 +8,13 @@ from functools import cached_property
 import polars as pl
 
 from elmwatch.errors import InputError
+from elmwatch.tables.dialects import OTHER
 from elmwatch.tables.header import read_header
 from elmwatch.tables.layout import find_layout
 from elmwatch.tables.source import LINE, Source, count_bytes
 
+_LONGEST_ROW = 1 << 17
+_TOTALS = re.compile(rb'"?(grand )?(totals?|sum)"?[,;\t|]', re.I)
 _LEADING_BLANKS = re.compile(rb"[\r\n]*")
 
 
@@ -37,10 +40,16 @@ class DelimitedReader:
         line = self._layout.lines_above + 1
         for block in self._blocks():
             block = self._without_comments(block)
-            regular = (self._read_regular(block, columns, typed, line) for typed in attempts)
-            frame = next((frame for frame in regular if frame is not None), None)
-            yield self._read_irregular(block, columns, line) if frame is None else frame
-            line += count_bytes(block, "\n")
+            self._refuse_totals(block, line)
+            lines = count_bytes(block, "\n")
+            frame = None
+            # Mostly empty lines would each become a whole row of nulls in polars.
+            for typed in attempts if lines * len(columns) <= len(block) else ():
+                if (frame := self._read_regular(block, columns, typed, line)) is not None:
+                    break
+            if not block.isspace():
+                yield self._read_irregular(block, columns, line) if frame is None else frame
+            line += lines
 
     @cached_property
     def _sample(self) -> list[list[str]]:
@@ -51,13 +60,16 @@ class DelimitedReader:
 
     def _blocks(self) -> Iterator[bytes]:
         """The lines below the header, not cut inside a quoted cell."""
-        blocks, quote = self._source.blocks(), self._layout.quote
-        for number, block in enumerate(blocks):
+        rest, quote = b"", self._layout.quote
+        for number, block in enumerate(self._source.blocks()):
             if number == 0:
                 block = block[sum(map(len, block.splitlines(True)[: self._layout.lines_above])) :]
-            if quote and quote.encode() in block and count_bytes(block, quote) % 2:
-                block += next(blocks, b"")
-            yield block
+            block = rest + block
+            end = _end_of_whole_rows(block, quote) if quote else len(block)
+            rest = block[end:]
+            yield block[:end]
+        if rest:
+            yield rest
 
     def _without_comments(self, block: bytes) -> bytes:
         """Comments become empty lines, so that lines keep their numbers."""
@@ -72,9 +84,17 @@ class DelimitedReader:
                 )
         return re.sub(rb"\n" + mark + rb"[^\n]*", b"\n", block)[1:]
 
+    def _refuse_totals(self, block: bytes, first_line: int) -> None:
+        """A spreadsheet's last row may hold sums, which would pass for one very large flow."""
+        last_line = block[-_LONGEST_ROW:].rstrip().rpartition(b"\n")[2]
+        if self.header.dialect is not OTHER and _TOTALS.match(last_line):
+            line = first_line + count_bytes(block.rstrip(), "\n")
+            raise InputError(f"{self._source.name}, line {line}: a row of totals. Remove it.")
+
     def _read_regular(
         self, block: bytes, columns: list[str], numeric: Collection[str], line: int
     ) -> pl.DataFrame | None:
+        """None unless polars reads the block beyond doubt."""
         layout = self._layout
         blank_lines = _LEADING_BLANKS.match(block)[0].count(b"\n")  # type: ignore[index]
         rows = pl.scan_csv(
@@ -91,14 +111,14 @@ class DelimitedReader:
             frame = rows.select(columns).collect().with_row_index(LINE, line + blank_lines)
         except pl.exceptions.PolarsError:
             return None
-        if all(frame[name].has_nulls() for name in columns):
+        if has_gaps := all(frame[name].has_nulls() for name in columns):
             frame = frame.filter(pl.any_horizontal(pl.col(columns).is_not_null()))
         # polars pads a short row and cuts a long one without a word.
         if count_bytes(block, layout.separator) != frame.height * (len(layout.names) - 1):
             return None
-        if not numeric:  # then nothing has yet stumbled over a repeated header or a row of spaces
-            cells = frame[columns[-1]].str.strip_chars()
-            if cells.is_in(["", self.header.spelling(columns[-1])]).any():
+        # A row of spaces, or the header again, passes as text.
+        for name in {columns[0], columns[-1]} - set(numeric) if has_gaps or not numeric else ():
+            if frame[name].str.strip_chars().is_in(["", self.header.spelling(name)]).any():
                 return None
         return frame
 
@@ -106,7 +126,7 @@ class DelimitedReader:
         width, lines, rows = len(self._layout.names), [], []
         line = 0
         try:
-            for line, cells in self._layout.rows(block.decode(errors="replace")):
+            for line, cells in self._layout.rows(block.decode(errors="replace"), strict=True):
                 if not self._layout.is_data(cells):
                     continue
                 if len(cells) < width or "".join(cells[width:]).strip():
@@ -132,3 +152,12 @@ class DelimitedReader:
             f"{self._source.name} is not valid CSV from line {line} on ({error}). "
             "Look for a quotation mark that is not closed."
         )
+
+
+def _end_of_whole_rows(block: bytes, quote: str) -> int:
+    """Where the last row begins if one of its cells is still in quotes, else the block's end."""
+    end, is_open = len(block), quote.encode() in block and count_bytes(block, quote) % 2 == 1
+    while is_open and end > max(len(block) - _LONGEST_ROW, 0):
+        start = block.rfind(b"\n", 0, end - 1) + 1
+        end, is_open = start, block.count(quote.encode(), start, end) % 2 == 0
+    return len(block) if is_open else end

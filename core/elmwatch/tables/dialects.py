@@ -1,5 +1,6 @@
 """What each writer of flow tables calls its columns, and which of them a model must not see."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -49,7 +50,10 @@ CICIDS2017 = Dialect(
 )
 CICIDS2018 = Dialect("cicids2018", "CSE-CIC-IDS2018", _SHORT, day_first=True)
 PYTHON_CICFLOWMETER = Dialect(
-    "python-cicflowmeter", "Python cicflowmeter", _SHORT | {"cwr_flag_count": "cwr_flags"}
+    "python-cicflowmeter",
+    "Python cicflowmeter",
+    {re.sub("[ /]", "_", spelling.lower()): name for spelling, name in _SHORT.items()}
+    | {"cwr_flag_count": "cwr_flags"},
 )
 CICFLOWMETER = Dialect(
     "cicflowmeter",

@@ -8,7 +8,7 @@ from elmwatch.errors import InputError
 class BadCell(InputError):
     def __init__(self, index: int, column: str, value: object, problem: str) -> None:
         self.index, self.column = index, column
-        shown = "an empty cell" if value is None else f"{value!r:.60}"
+        shown = "a missing value" if value is None else f"{value!r:.60}"
         self.problem = f"{shown} {problem}."
         super().__init__(f"Row {index + 1}, column {column!r}: {self.problem}")
 

@@ -70,7 +70,7 @@ def read_header(spellings: tuple[str, ...], dialect: Dialect | None = None) -> H
 
 
 def recognise(spellings: Sequence[str]) -> Dialect:
-    keys = set(map(_key, spellings))
+    keys = set(map(name_key, spellings))
     if "eventtype" in keys and keys & {"destip", "flowid", "statsuptime"}:
         return dialects.SURICATA
     telling = {key for key in keys if not _COMMONPLACE.fullmatch(key)}
@@ -88,17 +88,17 @@ def recognise(spellings: Sequence[str]) -> Dialect:
 
 def _our_name(dialect: Dialect, spelling: str) -> str:
     snake_case = "_".join(re.findall(r"[^\W_]+", spelling.casefold()))
-    return _accepted_names(dialect).get(_key(spelling), snake_case)
+    return _accepted_names(dialect).get(name_key(spelling), snake_case)
 
 
-def _key(spelling: str) -> str:
+def name_key(spelling: str) -> str:
     """A name without what editors and habits change: letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", spelling.casefold())
 
 
 @cache
 def _own_names(dialect: Dialect) -> dict[str, str]:
-    return {_key(spelling): name for spelling, name in dialect.spellings.items()}
+    return {name_key(spelling): name for spelling, name in dialect.spellings.items()}
 
 
 @cache

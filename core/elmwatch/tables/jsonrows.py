@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import orjson
 import polars as pl
 
 from elmwatch.errors import InputError
 from elmwatch.tables.dialects import OTHER, SURICATA
-from elmwatch.tables.header import Header, read_header, recognise
+from elmwatch.tables.header import Header, name_key, read_header, recognise
 from elmwatch.tables.layout import MOST_COLUMNS
 from elmwatch.tables.objects import flattened, listed_records, parse_json
 from elmwatch.tables.source import LINE, LONGEST_TEXT, Source, TooLarge, count_bytes
@@ -33,6 +34,9 @@ class JsonReader:
         sample = [self._object(*numbered) for numbered in islice(first, _SAMPLE_ROWS)]
         self._sample = list(map(flattened, sample))
         self.header = self._read_header()
+        # Times and even counts may come as text, which polars would refuse as numbers.
+        texts = {key for row in self._sample for key, cell in row.items() if isinstance(cell, str)}
+        self._quoted = {name for name, key in self.header.spellings.items() if key in texts}
         self._dots_nest = self.header.dialect is SURICATA
 
     def sample(self, column: str) -> Sequence[object]:
@@ -40,17 +44,19 @@ class JsonReader:
 
     def frames(self, columns: list[str], numeric: Collection[str]) -> Iterator[pl.DataFrame]:
         if self._document is not None:
-            records = enumerate(self._document, 1)
-            while batch := list(islice(records, _DOCUMENT_BATCH)):
-                yield self._read_irregular(batch, columns).drop(LINE)
+            for first in range(0, len(self._document), _DOCUMENT_BATCH):
+                records = self._document[first : first + _DOCUMENT_BATCH]
+                frame = self._read_regular(_as_lines(records), len(records), columns, numeric)
+                if frame is None:
+                    frame = self._read_irregular(enumerate(records, first + 1), columns).drop(LINE)
+                yield frame
             return
         line = 1
         for block in self._source.blocks():
             lines = count_bytes(block, "\n") + (not block.endswith(b"\n"))
-            frame = self._read_regular(block, columns, numeric)
-            if frame is not None and frame.height == lines:
+            if (frame := self._read_regular(block, lines, columns, numeric)) is not None:
                 yield frame.with_row_index(LINE, line)
-            else:
+            elif not block.isspace():
                 yield self._read_irregular(self._parse_lines(block, line), columns)
             line += lines
 
@@ -85,21 +91,25 @@ class JsonReader:
             # The first events may all be of other types.
             records = [record for record in records if record.get("event_type") == "flow"]
             records.append(dict.fromkeys(SURICATA.spellings))
-        keys = tuple({key: None for record in records for key in record})
+        # Records may spell a key differently, and the first spelling stands for all.
+        keys = tuple(records[0])
+        later = {name_key(key): key for key in {key for record in records for key in record}}
+        keys += tuple(later[name] for name in sorted(later.keys() - set(map(name_key, keys))))
         if len(keys) > MOST_COLUMNS:
             raise InputError(f"{self._source.name} has over {MOST_COLUMNS:,} different keys.")
         return read_header(keys).with_omitted()
 
     def _read_regular(
-        self, block: bytes, columns: list[str], numeric: Collection[str]
+        self, block: bytes, lines: int, columns: list[str], numeric: Collection[str]
     ) -> pl.DataFrame | None:
+        """None unless polars reads the block beyond doubt."""
+        if lines * len(columns) > len(block):  # it would fill memory with nulls
+            return None
         schema: dict[str, Any] = {}
         selection = []
         for name in columns:
             key = self.header.spellings[name]
-            # Times come as text or as numbers, and polars turns neither into the other.
-            is_number = name in numeric and not any(isinstance(v, str) for v in self.sample(name))
-            kind = pl.Float64 if is_number else pl.String
+            kind = pl.Float64 if name in numeric and name not in self._quoted else pl.String
             if self._dots_nest and "." in key:
                 outer, inner = key.split(".", 1)
                 schema.setdefault(outer, {})[inner] = kind
@@ -115,7 +125,8 @@ class JsonReader:
         # polars makes a null of a missing key too.
         flows = frame.filter(event_type="flow") if self.header.dialect is SURICATA else frame
         required = (name for name in columns if not self.header.dialect.may_omit(name))
-        return None if any(flows[name].has_nulls() for name in required) else frame
+        complete = not any(flows[name].has_nulls() for name in required)
+        return frame if complete and frame.height == lines else None
 
     def _read_irregular(self, records: Iterable[Numbered], columns: list[str]) -> pl.DataFrame:
         keys_by_shape: dict[tuple[str, ...], list[str | None]] = {}
@@ -163,6 +174,14 @@ class JsonReader:
 
     def _place(self, number: int) -> str:
         return f"{self._source.name}, {'line' if self._document is None else 'row'} {number}"
+
+
+def _as_lines(records: list[Any]) -> bytes:
+    """NaN and Infinity become null, which no regular block has."""
+    try:
+        return b"\n".join(map(orjson.dumps, records))
+    except orjson.JSONEncodeError:
+        return b""
 
 
 def _series(name: str, values: Sequence[Any]) -> pl.Series:

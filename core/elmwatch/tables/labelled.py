@@ -8,26 +8,12 @@ import polars as pl
 
 from elmwatch.errors import InputError
 from elmwatch.tables.labels import LabelCleaner
+from elmwatch.tables.leaks import LABEL_NAMES, reason_to_leave_out
 from elmwatch.tables.normalising import apply_rules, match_precision, rules_for, source_columns
 from elmwatch.tables.reading import Table, open_table
 from elmwatch.tables.source import Readable
 
 LABEL = "label"
-
-_LABEL_NAMES = r"labels?|class|x?attack|attack_?(type|cat|category|name)|outcome|target"
-_END = r"(ipv[46]_)?(src|dst|dest|source|destination|orig|resp|client|server|remote|local|s|d)"
-# Names of columns that give the label away in the lab that made a table, and nowhere else.
-_LEAKS = {
-    "a row number": r"id|index|no|row(_?(id|no|number))?|unnamed_\d+|index_level_\d+|(pk)?seq(id)?",
-    "names the flow": r"(flow|community|session|conn|record|event)_?id|uu?id",
-    "names the hosts": rf"({_END}|external)_?(ip(v[46])?|mac|host|oui)?_?(addr(ess)?)?(?<!^[sd])"
-    r"|ip|mac|(ip|mac)_?addr(ess)?|id_(orig|resp)_h",
-    "chosen by the client at random": r"(l4_)?(src|source|orig|client|s)_?port|id_orig_p",
-    "tells when the row was made": r"(.*_)?(time_?stamp|date|date_?time)|ts|time|day|logged_at"
-    r"|(flow_)?(start|end|stop|first|last|s|l)_?time|(.*_)?(first|last)_seen(_ms)?"
-    r"|flow_(start|end)(_.*seconds)?",
-    "a second label": rf"(.*_)?({_LABEL_NAMES})|label_.*|(sub_?)?category|is_malicious|difficulty",
-}
 
 
 def read_labelled(
@@ -98,15 +84,13 @@ class Labelled:
 
     def _sort_columns(self) -> tuple[list[str], dict[str, str]]:
         """The columns to train on, and the reason for leaving out each of the others."""
-        dialect = self.tables[0].dialect
         present = dict.fromkeys(name for table in self.tables for name in table.columns)
         shared = set(present).intersection(*(table.columns for table in self.tables))
         usable, left_out = [], {}
         for name in {**present, **rules_for(self.dialect)}:
             if name in self._labels:
                 continue
-            leaks = (why for why, names in _LEAKS.items() if re.fullmatch(names, name))
-            reason = dialect.left_out.get(name) or next(leaks, None)
+            reason = reason_to_leave_out(self.tables[0], name)
             if not reason and not shared.issuperset(source_columns(self.dialect, [name])):
                 reason = "not in every table, or made from a column that is not"
             if not reason:
@@ -118,7 +102,7 @@ class Labelled:
 
 def _label_column(table: Table, label: str | None) -> str:
     if label is None:
-        found = [name for name in table.columns if re.fullmatch(_LABEL_NAMES, name)]
+        found = [name for name in table.columns if re.fullmatch(LABEL_NAMES, name)]
         name = table.dialect.label if table.dialect.label in found else next(iter(found), None)
     else:
         name = table.header.find(label)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import polars as pl
@@ -45,11 +46,11 @@ class LabelCleaner:
         return cleaned
 
     def _name(self, cell: str, column: str) -> str | None:
-        name = " ".join(_MANGLED_DASH.sub(" - ", cell).split())
+        name = unicodedata.normalize("NFKC", _MANGLED_DASH.sub(" - ", cell))
+        name = " ".join(name.replace("\0", "").split()).removesuffix(".")  # as in KDD Cup 99
         name = re.sub(r"^(-?\d+)[.,]0+$", r"\1", name)
-        if self._dialect is NSL_KDD:
-            name = name.removesuffix(".")  # as in KDD Cup 99
-            name = _FAMILY_OF.get(name.lower(), name) if self._families else name
+        if self._dialect is NSL_KDD and self._families:
+            name = _FAMILY_OF.get(name.lower(), name)
         if self._dialect is UNSW_NB15 and column == UNSW_NB15.label:
             name = {"": BENIGN, "backdoors": "Backdoor"}.get(name.lower(), name)
         key = name.casefold()

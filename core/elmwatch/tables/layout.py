@@ -28,7 +28,7 @@ class Layout(NamedTuple):
     quote: str | None = '"'
     comment: str | None = None
 
-    def rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, text: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """The cells of each row that is not empty, after the number of its last line."""
         quoting = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
         lines = io.StringIO(text, newline="")
@@ -38,6 +38,7 @@ class Layout(NamedTuple):
             quotechar=self.quote,
             quoting=quoting,  # type: ignore[arg-type]
             skipinitialspace=True,
+            strict=strict,
         )
         return ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
 
@@ -54,7 +55,7 @@ class Layout(NamedTuple):
         return not (first == self.names[0].strip() and all(repeats))
 
     def decimal_mark(self, text: str) -> str | None:
-        if self.separator == "," and '"' not in text:
+        if self.comment or (self.separator == "," and '"' not in text):
             return "."
         return decimal_mark("\n".join("\n".join(cells) for cells in self.sample(text)))
 

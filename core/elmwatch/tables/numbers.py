@@ -32,7 +32,10 @@ def decimal_mark(cells: str) -> str | None:
         return len(re.findall(rf"^(?!{_EITHER} *$)(?:{fraction}|{more}) *$", cells, re.I | re.M))
 
     # Three or four groups with dots and no comma could be an address.
-    commas, points = votes(",", r"[\d. ]+,\d+|\d{1,3}\.\d{3}\.\d{3}"), votes(".", _GROUPED["."])
+    commas, points = (
+        votes(",", r"\d+(?:[. \xa0\u202f]\d{3})+,\d+|\d{1,3}\.\d{3}\.\d{3}"),
+        votes(".", _GROUPED["."]),
+    )
     return None if commas == points else "," if commas > points else "."
 
 

@@ -11,8 +11,8 @@ import polars as pl
 from elmwatch.errors import InputError
 from elmwatch.tables import parquet
 from elmwatch.tables.delimited import DelimitedReader
-from elmwatch.tables.dialects import IDENTITY, SURICATA, TIMES
-from elmwatch.tables.faults import BadCell
+from elmwatch.tables.dialects import IDENTITY, OTHER, SURICATA, TIMES
+from elmwatch.tables.faults import BadCell, refuse_first
 from elmwatch.tables.header import Header
 from elmwatch.tables.jsonrows import JsonReader
 from elmwatch.tables.numbers import MISSING, looks_numeric, read_numbers
@@ -22,6 +22,8 @@ from elmwatch.tables.times import TimeReader
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+
+_MANY_COLUMNS = 5
 
 
 class Reader(Protocol):
@@ -47,16 +49,27 @@ def open_table(
     reader: Reader
     if source.head.startswith(parquet.MAGIC):
         reader = parquet.ParquetReader(source)
-    elif b"\0" in source.head[:1024]:
+    elif _is_binary(source.head[:4096]):
         raise InputError(
             f"{source.name} is not a table in UTF-8 text or Parquet. If it is a workbook or "
-            "UTF-16 text, save it as CSV in UTF-8; if it is an archive, unpack it."
+            "UTF-16 text, save it as CSV in UTF-8. If it is an archive other than gzip, unpack it."
         )
     elif source.first_lines().lstrip()[:1] in (b"{", b"["):
         reader = JsonReader(source)
     else:
         reader = DelimitedReader(source)
     return Table(source.name, reader, max_rows)
+
+
+def _is_binary(start: bytes) -> bool:
+    return sum(byte < ord("\t") for byte in start) > 1 + len(start) / 100
+
+
+def _require_numbers(columns: list[pl.Series]) -> None:
+    """A note or a row of units would otherwise be judged as a flow with missing values."""
+    if len(columns) >= _MANY_COLUMNS and all(cells.has_nulls() for cells in columns):
+        blank = pl.DataFrame(columns).select(pl.all_horizontal(pl.all().is_null())).to_series()
+        refuse_first(blank, columns[0], "stands in a row with no numbers. Remove the row")
 
 
 class Table:
@@ -69,6 +82,10 @@ class Table:
     @cached_property
     def text_columns(self) -> frozenset[str]:
         return frozenset(filter(self._holds_text, self.columns))
+
+    def sample(self, column: str) -> list[object]:
+        """The first cells of a column that are not missing, untyped."""
+        return [c for c in self._reader.sample(column) if str(c).strip().lower() not in MISSING]
 
     def batches(
         self, columns: Iterable[str] | None = None, text: Collection[str] | None = None
@@ -94,6 +111,7 @@ class Table:
         for raw in self._flows(columns, text):
             try:
                 typed = [self._typed(raw[name], name in text, times) for name in columns]
+                _require_numbers([cells for cells in typed if cells.dtype.is_numeric()])
                 result = function(pl.DataFrame(typed))
             except BadCell as fault:
                 line = f" (line {raw[LINE][fault.index]})" if LINE in raw else ""
@@ -131,7 +149,10 @@ class Table:
         if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
             raise BadCell(0, cells.name, cells.dtype, "is no type for a cell. Give text or numbers")
         if is_text:
-            return cells.cast(pl.String).str.strip_chars()
+            text = cells.cast(pl.String).str.strip_chars()
+            text = text.replace("", None) if (text == "").any() else text
+            # In a user's own table, two ways to write an accent must not make two categories.
+            return text.str.normalize("NFKC") if self.dialect is OTHER else text
         if cells.name in TIMES:
             return times.read(cells)
         return read_numbers(cells, self._reader.decimal_mark)
@@ -142,7 +163,6 @@ class Table:
         if column in TIMES or column in self.dialect.spellings.values():
             return False
         # By the majority, so that one mistyped number is reported and not taken for a category.
-        sample = (cell for cell in self._reader.sample(column) if cell is not None)
-        cells = [cell for cell in sample if str(cell).strip().lower() not in MISSING]
+        cells = self.sample(column)
         numbers = sum(isinstance(cell, Number) or looks_numeric(str(cell)) for cell in cells)
         return 2 * numbers < len(cells)

@@ -44,7 +44,7 @@ class TimeReader:
         while (fine := seconds > _LATEST).any():
             seconds = (seconds / 1000).zip_with(fine, seconds)
         if not self._dialect.epoch_times:  # a date that a spreadsheet turned into its day number
-            days = (seconds - _SPREADSHEET_DAY_OF_1970) * 86400
+            days = ((seconds - _SPREADSHEET_DAY_OF_1970) * 86400).round(3)
             seconds = days.zip_with(seconds.is_between(_SPREADSHEET_DAY_OF_1970, 1e5), seconds)
         return (seconds * 1e6).round().cast(pl.Int64).cast(_TIME)
 
@@ -98,7 +98,7 @@ class TimeReader:
 
         day_first = bool(self._day_first and re.match(_YEAR_LAST, cell))
         try:
-            time = parser.parse(cell, datetime.min, dayfirst=day_first)
+            time = parser.parse(cell, default=datetime.min, dayfirst=day_first)
             if time.tzinfo:
                 time = time.astimezone(UTC).replace(tzinfo=None)
         except (ValueError, OverflowError):
