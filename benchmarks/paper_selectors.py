@@ -4,11 +4,15 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from elmwatch_trainer.cards import table
 from elmwatch_trainer.comparison import SELECTORS, compare_selectors
 from elmwatch_trainer.labelled import Labelled, read_labelled
 from elmwatch_trainer.optimisers import OPTIMISERS
-from elmwatch_trainer.optimisers.equilibrium import loeo
+from elmwatch_trainer.optimisers.equilibrium import LEVY_SCALE, loeo
+from elmwatch_trainer.optimisers.levy import levy_steps
+from elmwatch_trainer.optimisers.swarm import Swarm, bits
 from elmwatch_trainer.selection import Search
 
 PAPER = {  # the file, and BLOEO's published accuracy and number of features
@@ -16,7 +20,16 @@ PAPER = {  # the file, and BLOEO's published accuracy and number of features
     "CICIDS2017": ("cicids2017.parquet", 0.945, 18.4),
     "UNSW-NB15": ("unsw-nb15-49-columns.parquet", 0.976, 10.8),
 }
-AS_PRINTED = "bloeo, Lévy scale 0.01"
+PRINTED_SCALE = 0.01
+AS_PRINTED = f"bloeo, Lévy scale {PRINTED_SCALE}"
+
+
+def flipped_share(scale: float) -> float:
+    """The share of bits that Eq. 14 flips, from uniform positions, over iterations 1 to 100."""
+    random = np.random.default_rng(0)
+    swarm = Swarm(lambda _: 0, random.random((10_000, 100)), 1, random)
+    moved = swarm.positions + scale * levy_steps(swarm) / np.arange(1, 101)
+    return float(np.mean(bits(moved) != bits(swarm.positions)))
 
 
 def beside_the_paper(rows: Labelled, name: str, sample: int, runs: int) -> list[str]:
@@ -47,7 +60,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=20, help="of BLOEO beside the paper")
     parser.add_argument("--rival-runs", type=int, default=5, help="of each selector")
     arguments = parser.parse_args()
-    OPTIMISERS[AS_PRINTED] = partial(loeo, levy_scale=0.01)
+    OPTIMISERS[AS_PRINTED] = partial(loeo, levy_scale=PRINTED_SCALE)
+    for scale in (PRINTED_SCALE, LEVY_SCALE):
+        print(f"Lévy flights at scale {scale} flip {flipped_share(scale):.2%} of bits.\n")
     lines = [["Data", "Paper", "Searched", "Held out", "Paper's features", "Features", "Met"]]
     for name, (file, _, _) in PAPER.items():
         rows = read_labelled([arguments.data / "tables" / file])

@@ -14,7 +14,7 @@ def compare(
     tables: Annotated[list[Path], typer.Argument(help="Labelled tables of one kind.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The HTML report, with convergence curves.")
-    ] = Path("comparison.html"),
+    ] = Path("elmwatch-comparison.html"),
     label: Annotated[str | None, typer.Option(help="The column that holds the classes.")] = None,
     select: Annotated[
         list[str] | None,

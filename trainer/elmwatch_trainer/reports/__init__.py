@@ -24,7 +24,10 @@ _templates.filters["short"] = lambda value: f"{value:.3g}" if isinstance(value, 
 
 
 def training_report(bundle: Bundle) -> str:
-    return _templates.get_template("training.html").render(bundle=bundle, facts=bundle.training)
+    names = bundle.encoding.feature_names
+    read = {names[feature] for node in bundle.nodes for feature in node.layer.features}
+    page = _templates.get_template("training.html")
+    return page.render(bundle=bundle, facts=bundle.training, features_read=read)
 
 
 def comparison_report(comparison: "Comparison", title: str) -> str:

@@ -11,7 +11,7 @@ from elmwatch_trainer.problem import Problem
 from elmwatch_trainer.selection.rows import Rows
 from elmwatch_trainer.selection.search import Search, Selection, select_features
 
-# The default recipe's own search. It is short, and gains nothing from a smaller subset.
+# The default recipe's own search: short, and a feature goes only if the error falls without it.
 CAUTIOUS = Search("bgwo", agents=8, iterations=10, size_penalty=0, balanced=True, from_all=True)
 THOROUGH = Search(balanced=True)  # when the user names an optimiser
 
