@@ -61,8 +61,9 @@ def test_rotated_files_are_read_in_order_of_time(tmp_path, caplog):
     for number in range(12):
         (tmp_path / f"trace{number}").write_bytes(pcap([FRAME], start=START + number * 10**7))
     (tmp_path / "trace12").write_bytes(pcap([]))
+    (tmp_path / "trace13").touch()
     assert times(sorted(tmp_path.iterdir())) == [START + number * 10**7 for number in range(12)]
-    assert not caplog.text
+    assert caplog.messages == [f"{tmp_path}/trace13 is empty, and was skipped."]
 
 
 def test_files_that_overlap_in_time_get_a_warning(tmp_path, caplog):

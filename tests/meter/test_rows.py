@@ -145,15 +145,16 @@ def test_a_row_comes_on_a_quiet_link_once_it_is_final():
     assert not list(meter.finish())
 
 
-def test_a_flood_beyond_the_capacity_loses_no_packet_and_is_counted():
+@pytest.mark.parametrize("capacity", [1, 1024])
+def test_a_flood_beyond_the_capacity_loses_no_packet_and_is_counted(capacity):
     packets = np.repeat(array([sent(SYN)]), 30_000)
     packets["source_low"] += np.arange(30_000, dtype=np.uint64) * (np.arange(30_000) % 3 > 0)
-    meter = RowMeter("corrected", 1024)
+    meter = RowMeter("corrected", capacity)
     rows = pl.concat([*meter.add(packets), *meter.finish()])
     assert rows["fwd_packets"].sum() == 30_000
     assert meter.counts() == {
         "flows": len(rows),
-        "evicted_flows": pytest.approx(len(rows) - 1024, abs=1),
+        "evicted_flows": pytest.approx(len(rows) - capacity, abs=1),
     }
 
 

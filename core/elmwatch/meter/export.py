@@ -11,7 +11,8 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from elmwatch.ahead import ahead
-from elmwatch.capture.files import CaptureFiles, Source
+from elmwatch.capture.files import CaptureFiles
+from elmwatch.capture.stream import Source
 from elmwatch.meter import MAX_FLOWS
 from elmwatch.meter.features import DIALECTS, feature_frame
 from elmwatch.meter.rows import RowMeter

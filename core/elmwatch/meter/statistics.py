@@ -57,6 +57,20 @@ STATISTICS = np.dtype(
 
 
 @helper
+def set_ends(flow: Record, packet: Record, is_source: bool) -> None:
+    sender = packet.source_high, packet.source_low, packet.source_port
+    receiver = packet.target_high, packet.target_low, packet.target_port
+    flow.source_high, flow.source_low, flow.source_port = sender if is_source else receiver
+    flow.target_high, flow.target_low, flow.target_port = receiver if is_source else sender
+    flow.protocol = packet.protocol
+
+
+@helper
+def is_from_source(flow: Record, packet: Record) -> bool:
+    return (packet.source_low == flow.source_low) & (packet.source_high == flow.source_high)
+
+
+@helper
 def add_packet(flow: Record, packet: Record, is_fwd: bool, may_end_silence: bool) -> None:
     if flow.fwd.lengths.count or flow.bwd.lengths.count:
         _add_gap(flow, packet.time, may_end_silence)

@@ -94,12 +94,15 @@ def fill_keys(table: FlowTable, packets: np.ndarray, keys: np.ndarray) -> None:
 
 @helper
 def look_ahead(table: FlowTable, keys: np.ndarray, index: int, beside: np.ndarray) -> None:
-    """Fetch the bucket, and then the flow and its statistics, of packets that are about to come."""
+    """Fetch the bucket, and then the flow and its statistics, of packets that are about to come.
+
+    `beside` is a ring of a power of two of records, and one spare.
+    """
     if index + 16 < len(keys):
         prefetch(table.buckets, bucket_of(keys[index + 16].flow, table.buckets))
-        slot = slot_of(table, table.buckets[bucket_of(keys[index + 8].flow, table.buckets)])
-        prefetch(table.flows, slot)
-        prefetch(beside, slot)
+        serial = table.buckets[bucket_of(keys[index + 8].flow, table.buckets)]
+        prefetch(table.flows, slot_of(table, serial))
+        prefetch(beside, serial & (len(beside) - 2))
 
 
 @helper
