@@ -1,8 +1,10 @@
 """Each test runs in a network namespace of its own, which has no route out."""
 
 import ctypes
+import fcntl
 import os
 import socket
+import struct
 import subprocess
 import sys
 import time
@@ -20,6 +22,7 @@ from tests.capture.made import pcap, read
 from tests.needs import need_programs, need_root
 
 NEW_NETWORK = 0x40000000
+SET_TUN, BARE_TUN = 0x400454CA, 0x1001
 STRANGERS = Ether(src="02:00:00:00:00:01", dst="02:00:00:00:00:02")
 DATAGRAM = STRANGERS / IP(src="192.0.2.1", dst="192.0.2.2") / UDP(sport=1, dport=2)
 
@@ -113,6 +116,17 @@ def test_a_filter_selects_tagged_and_plain_frames(backend):
     with open_interface("tap", "tcp port 80", backend) as tap:
         send(link / addresses / TCP(dport=port) for link in links for port in (80, 81))
         assert drain(tap)["target_port"].tolist() == [80, 80]
+
+
+@pytest.mark.skipif(not Path("/dev/net/tun").exists(), reason="needs /dev/net/tun")
+def test_an_interface_without_a_link_layer_as_a_vpn_has(backend):
+    with Path("/dev/net/tun").open("r+b", buffering=0) as tun:
+        fcntl.ioctl(tun, SET_TUN, struct.pack("16sH22x", b"vpn", BARE_TUN))
+        ip("link set vpn up")
+        with open_interface("vpn", "udp port 2", backend) as vpn:
+            tun.write(bytes(DATAGRAM[IP]))
+            tun.write(bytes(IP(src="192.0.2.1", dst="192.0.2.2") / TCP()))
+            assert drain(vpn)["target_port"].tolist() == [2]
 
 
 @pytest.mark.parametrize("fault", ["link set tap down", "link del tap"])

@@ -13,7 +13,7 @@ from elmwatch.capture import pcap, pcapng
 from elmwatch.capture.counts import Counts, new_tally
 from elmwatch.capture.links import LINK_TYPES
 from elmwatch.capture.packet import PACKET
-from elmwatch.capture.stream import Source, Window, name_of, opened, read_magic
+from elmwatch.capture.stream import Source, Window, listed, name_of, opened, read_magic
 from elmwatch.errors import InputError
 
 BATCH = 16_384
@@ -35,9 +35,7 @@ class CaptureFiles:
     """
 
     def __init__(self, sources: Source | Iterable[Source], batch_size: int = BATCH) -> None:
-        is_one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
-        self._sources: list[Any] = [sources] if is_one else list(sources)  # type: ignore[arg-type]
-        self._batch_size = batch_size
+        self._sources, self._batch_size = listed(sources), batch_size
         self.counts = Counts()
 
     def __iter__(self) -> Iterator[np.ndarray]:

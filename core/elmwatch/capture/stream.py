@@ -47,6 +47,12 @@ class Window:
         return size > 0
 
 
+def listed(sources: Any) -> list[Any]:
+    """One source or many, as a list."""
+    is_one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
+    return [sources] if is_one else list(sources)
+
+
 @contextmanager
 def opened(source: Any) -> Iterator[io.BufferedIOBase]:
     with ExitStack() as stack:
