@@ -29,6 +29,7 @@ ONE_FLOW = {
     "2017": as_csv([cic("cicids2017", **SYN_FIRST)]),
     "2018": as_csv([cic("cicids2018", **SYN_FIRST)]),
     "Python": as_csv([python_flow(**COUNTED)]),
+    "new Python": as_csv([python_flow(**COUNTED, fwd_packets=11, fwd_bytes=1960, fwd_iat_min=0)]),
     "old Python": as_csv([python_flow(**COUNTED, flow_duration=2e6, protocol=2048)]),
     "Zeek TSV": as_zeek_log([zeek()]),
     "Zeek JSON": as_lines([zeek()]),

@@ -53,6 +53,7 @@ def cic(dialect="corrected", without=(), **values):
 def python_flow(**values):
     """The flow of `cic` as the Python port has it: in seconds, and in whole frames."""
     flow = {"flow_duration": 2.0, "fwd_bytes": 1234 + 660, "bwd_bytes": 45678 + 528}
+    flow |= {"fwd_iat_min": 0.001}
     flow |= {"packet_length_min": 66, "psh_flags": 5, "fwd_psh_flags": 2, "bwd_psh_flags": 3}
     return cic("python-cicflowmeter", **flow | values)
 

@@ -126,8 +126,11 @@ def _python(row: Row) -> Measures:
     bwd_pushed |= bwd_bytes > bwd_packets * (bare + 24)
     sent = _payload(fwd_bytes, fwd_packets, overhead, fwd_pushed, protocol == TCP)
     received = _payload(bwd_bytes, bwd_packets, overhead, bwd_pushed, protocol == TCP)
+    # Recent releases count a flow's first packet twice, which leaves a gap of nothing.
+    twice = (row["fwd_iat_min"] == 0) & (fwd_packets > 1)
+    sent = sent - (twice & (protocol == UDP)) * sent / (fwd_packets + (fwd_packets == 0))
     flags = _flags(row, _FLAG_COUNTS)
-    return Measures(protocol, duration, fwd_packets, bwd_packets, sent, received, flags)
+    return Measures(protocol, duration, fwd_packets - twice, bwd_packets, sent, received, flags)
 
 
 def _zeek(row: Row) -> Measures:
@@ -191,6 +194,7 @@ EXPORTERS = {
         (
             "flow_packets_per_s",
             "fwd_header_min",
+            "fwd_iat_min",
             "packet_length_min",
             "fwd_psh_flags",
             "bwd_psh_flags",

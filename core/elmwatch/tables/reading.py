@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 
 import polars as pl
 
+from elmwatch.ahead import ahead
 from elmwatch.errors import InputError
 from elmwatch.tables import parquet
 from elmwatch.tables.delimited import DelimitedReader
@@ -62,7 +63,7 @@ def open_table(
 
 
 def _is_binary(start: bytes) -> bool:
-    return sum(byte < ord("\t") for byte in start) > 1 + len(start) / 100
+    return sum(map(start.count, range(ord("\t")))) > 1 + len(start) / 100
 
 
 def _require_numbers(columns: list[pl.Series]) -> None:
@@ -108,7 +109,7 @@ class Table:
         text = set(filter(self._holds_text, columns)) if text is None else text
         times = TimeReader(self.dialect, self._reader.decimal_mark, self.name)
         rows_before = 0
-        for raw in self._flows(columns, text):
+        for raw in ahead(self._flows(columns, text), depth=2):
             try:
                 typed = [self._typed(raw[name], name in text, times) for name in columns]
                 _require_numbers([cells for cells in typed if cells.dtype.is_numeric()])
