@@ -36,7 +36,7 @@ class Host:
             _check(libc.unshare(CLONE_NEWNET))
             self._namespace = _current()
             self._server = socket.create_server(
-                ("::", PORT), family=socket.AF_INET6, dualstack_ipv6=True
+                ("::", PORT), family=socket.AF_INET6, dualstack_ipv6=True, backlog=4096
             )
         self.ip("link set lo up")
 

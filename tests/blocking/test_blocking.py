@@ -3,17 +3,19 @@
 import subprocess
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from elmwatch.errors import InputError
+from elmwatch.model.bundle import load_bundle
 from elmwatch_service.blocking import Blocker, protected
 from elmwatch_service.settings import Settings
 from tests.blocking.network import Host
 from tests.needs import need_programs, need_root
-from tests.service.examples import make_incident
-from tests.service.running import ELMWATCH, eventually
+from tests.service.examples import make_incident, save_udp_model
+from tests.service.running import ELMWATCH, eventually, serving
 
 ATTACKER = "10.0.1.2"
 
@@ -71,6 +73,23 @@ def test_an_attacker_loses_the_host_and_what_it_routes(store, leaves, address, s
         assert blocker.unblock(address)
         assert all(attacker.reaches(server, 30) for server in servers)
         assert not blocker.unblock(address)
+
+
+def test_the_service_blocks_what_its_sensor_flags_again_and_again(leaves, tmp_path):
+    udp = load_bundle(save_udp_model(tmp_path / "udp.elm", "ssh_bruteforce"))
+    encoding = replace(udp.encoding, columns=("is_tcp",))
+    replace(udp, encoding=encoding, usual={"is_tcp": 0}).save(tmp_path / "tcp.elm")
+    attacker, client, _ = leaves
+    flags = ["--interface", "link1", "--blocking", "on", "--set", "block_seconds=3"]
+    with serving(tmp_path, "--model", tmp_path / "tcp.elm", *flags) as service:
+        eventually(lambda: service.client.get("/readyz").is_success, 600)
+        for _ in range(2):
+            eventually(lambda: attacker.reaches("10.0.1.1"))
+            eventually(
+                lambda: not attacker.reaches("10.0.1.1") and service.get("/v1/blocks")["blocks"]
+            )
+            assert client.reaches("10.0.1.1", 30)
+        assert service.output().count(f"Blocked {ATTACKER} for 3 s: ssh_bruteforce") >= 2
 
 
 def test_a_block_expires_without_the_service(store, leaves):

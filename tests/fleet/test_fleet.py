@@ -13,6 +13,7 @@ import pytest
 
 from elmwatch.errors import InputError
 from elmwatch_service.fleet import Fleet
+from elmwatch_service.fleet.messages import STREAMS
 from elmwatch_service.settings import Settings
 from elmwatch_service.store import Store
 from tests.needs import need_programs
@@ -148,6 +149,17 @@ def test_heartbeats_neither_pile_up_nor_displace_incidents_while_the_centre_is_a
     assert asyncio.run(heartbeats()).messages == 1
     _, central = join("centre")
     eventually(lambda: central.get("a@edge"))
+
+
+def test_incidents_wait_at_the_sensor_while_the_queue_is_full(broker, join, monkeypatch):
+    _, limits = STREAMS["ELMWATCH_INCIDENTS"]
+    monkeypatch.setitem(limits, "max_bytes", 10_000)
+    broker.start()
+    sensor, store = join("edge")
+    store.record([make_incident() for _ in range(20)], "sensor", "edge")
+    eventually(lambda: "maximum bytes" in str(sensor.problems()))
+    _, central = join("centre")
+    eventually(lambda: len(central.raised_after(0)) == 20)
 
 
 def test_members_outlast_a_broker_that_starts_late_and_loses_its_disk(broker, join, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from elmwatch.incidents.attacks import ATTACKS, describe_attack
 from elmwatch.incidents.eve import eve_alert
 from elmwatch.incidents.incident import SampleFlow
+from elmwatch.model.bundle import load_bundle, shipped_names
 from tests.service.examples import make_incident
 
 
@@ -57,6 +58,12 @@ def test_each_type_has_a_signature_id_of_its_own():
 )
 def test_a_data_sets_spelling_names_the_same_attack(label, name):
     assert describe_attack(label) == ATTACKS[name]
+
+
+def test_every_type_of_a_shipped_bundle_is_described():
+    types = {name for bundle in shipped_names() for name in load_bundle(bundle).attack_types}
+    assert "port_scan" in types
+    assert [name for name in types if describe_attack(name) not in ATTACKS.values()] == []
 
 
 def test_a_users_own_type_gets_a_lasting_id():

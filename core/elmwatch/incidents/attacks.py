@@ -75,7 +75,6 @@ ATTACKS = {
     "heartbleed": Attack(1_000_109, "Heartbleed", LEAK, PUBLIC_EXPLOIT),
     "infiltration": Attack(1_000_110, "Infiltration", TROJAN, TOOL_TRANSFER),
     "infiltration_portscan": Attack(1_000_111, "Port scan from inside", SCAN, SERVICE_DISCOVERY),
-    "brute_force": Attack(1_000_112, "Password guessing", USER_ACCESS, PASSWORD_GUESSING),
     # UNSW-NB15
     "dos": Attack(1_000_201, "Denial of service", DENIAL, ENDPOINT_DENIAL),
     "analysis": Attack(1_000_202, "Probing of a web application", LEAK, ACTIVE_SCANNING),
@@ -96,7 +95,6 @@ SYNONYMS = {
     "ssh_patator": "ssh_bruteforce",
     "ftp_patator": "ftp_bruteforce",
     "botnet": "bot",
-    "backdoors": "backdoor",
 }
 
 # The upper part of the range that is customary for local rules.
