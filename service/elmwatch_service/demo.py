@@ -9,7 +9,7 @@ import numpy as np
 from elmwatch.capture.files import CaptureFiles
 from elmwatch.incidents.incident import Incident
 from elmwatch.model.bundle import Bundle
-from elmwatch.pipeline import PacketDetector, metered
+from elmwatch.pipeline import PacketDetector
 from elmwatch.view import SECOND
 from elmwatch_service.traffic import SAMPLE_SECONDS, Sample, Traffic
 
@@ -21,7 +21,7 @@ def play_demo(bundle: Bundle) -> tuple[list[Incident], Traffic]:
     packets = np.concatenate(list(capture))
     packets["time"] += int(time.time() * SECOND) - packets["time"].max()
     detector = PacketDetector(bundle)
-    incidents = detector.judge(metered(detector.meter, [packets]))
+    incidents = detector.run([packets])
 
     times = np.sort(packets["time"]) / SECOND
     moments = np.arange(times[-1], times[0] - SAMPLE_SECONDS, -SAMPLE_SECONDS)[::-1].tolist()

@@ -62,7 +62,7 @@ class _ServiceCollector(Collector):
         yield _labelled(CounterMetricFamily, "detector", "The detector's counts.", "count", others)
 
     def _store(self) -> Iterator[Metric]:
-        store, recorder = self._service.store, self._service.recorder
+        store, recorder = self._service.store, self._service.sensed
         yield _gauge("incidents_waiting", "Incidents not yet stored.", recorder.waiting)
         yield _counter("incidents_lost", "Reports lost while the store failed.", recorder.lost)
         with suppress(StoreError):  # the other metrics matter most when the store is damaged

@@ -1,4 +1,4 @@
-"""Carries the sensor's incidents to the store, so that capture never waits for the disk."""
+"""Carries incidents to the store on its own thread, so that detection never waits for the disk."""
 
 import logging
 import threading
@@ -8,10 +8,11 @@ from typing import Self
 import orjson
 
 from elmwatch.incidents.incident import Incident
-from elmwatch_service.store import Store, StoreError
+from elmwatch_service.store import Origin, Store, StoreError
 
 MOST_WAITING = 5_000
-RETRY_SECONDS = 1
+PAUSE_SECONDS = 0.25  # between writes: in a flood an incident grows hundreds of times a second
+IDLE_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -19,9 +20,10 @@ log = logging.getLogger(__name__)
 class Recorder:
     """While the store fails, the latest state of each incident waits in memory."""
 
-    def __init__(self, store: Store, sensor_name: str) -> None:
+    def __init__(self, store: Store, origin: Origin, sensor_name: str) -> None:
         self.lost = 0  # reports that found the waiting room full
         self._store = store
+        self._origin = origin
         self._sensor_name = sensor_name
         self._waiting: dict[str, Incident] = {}
         self._lock = threading.Lock()
@@ -37,9 +39,9 @@ class Recorder:
         self._stopping.set()
         self._arrived.set()
         self._thread.join()
-        if not self._write():
-            for incident in self._waiting.values():
-                log.error("Not stored: %s", orjson.dumps(incident).decode())
+        self.flush()
+        for incident in self._waiting.values():
+            log.error("Not stored: %s", orjson.dumps(incident).decode())
 
     @property
     def waiting(self) -> int:
@@ -56,23 +58,23 @@ class Recorder:
 
     def _run(self) -> None:
         while not self._stopping.is_set():
-            self._arrived.wait(RETRY_SECONDS)
+            self._arrived.wait(IDLE_SECONDS)
             self._arrived.clear()
-            if not self._write():
-                self._stopping.wait(RETRY_SECONDS)
+            self.flush()
+            self._stopping.wait(PAUSE_SECONDS)
 
-    def _write(self) -> bool:
+    def flush(self) -> None:
+        """Stores what waits, if the store will have it."""
         with self._lock:
             batch = list(self._waiting.values())
         try:
             if batch:
-                self._store.record(batch, "sensor", self._sensor_name)
+                self._store.record(batch, self._origin, self._sensor_name)
             elif self._store.database.problem:
                 self._store.save_cursor("probe", 0)  # so that readiness returns on an idle service
         except StoreError:
-            return False
+            return
         with self._lock:
             for incident in batch:
-                if self._waiting[incident.id] is incident:
+                if self._waiting.get(incident.id) is incident:
                     del self._waiting[incident.id]
-        return True

@@ -1,8 +1,10 @@
 """Runs the service under uvicorn until it is told to stop."""
 
+import logging
 import signal
 import socket
 import sys
+from asyncio import CancelledError
 from collections.abc import Callable
 from ipaddress import ip_address
 
@@ -33,7 +35,13 @@ def serve(settings: Settings, announce: Callable[[Service, str, bool], None]) ->
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, server.handle_exit)
         announce(service, _url(host, port, server.config.is_ssl), needs_stored_token)
+        logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
         server.run([listener])
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """A request that was cut off as we stop is worth no traceback."""
+    return not (record.exc_info and record.exc_info[0] is CancelledError)
 
 
 def _listen(host: str, port: int) -> socket.socket:

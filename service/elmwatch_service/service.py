@@ -48,12 +48,13 @@ class Service:
         self.outputs = start(Outputs(settings, self.store))
         self.blocker = start(Blocker(settings, self.store))
         self.fleet = start(Fleet(settings, self.store, self.health))
-        self.recorder = start(Recorder(self.store, settings.sensor_name))
+        self.sensed = start(Recorder(self.store, "sensor", settings.sensor_name))
+        self.posted = start(Recorder(self.store, "posted", settings.sensor_name))
         if settings.demo:
             incidents, self._demo_traffic = play_demo(self.models.active)
             self.record(incidents, "demo")
         elif settings.interface:
-            self.sensor = start(Sensor(settings, self.models.active, self.recorder.submit))
+            self.sensor = start(Sensor(settings, self.models.active, self.sensed.submit))
 
     def record(self, incidents: list[Incident], origin: Origin) -> list[StoredIncident]:
         return self.store.record(incidents, origin, self.settings.sensor_name) if incidents else []

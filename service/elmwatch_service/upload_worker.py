@@ -12,12 +12,11 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import IO, Any
 
-from elmwatch.ahead import ahead
 from elmwatch.capture.files import CaptureFiles
 from elmwatch.errors import InputError
 from elmwatch.incidents.incident import Incident
 from elmwatch.model.bundle import load_bundle
-from elmwatch.pipeline import PacketDetector, metered
+from elmwatch.pipeline import PacketDetector
 
 IDLE_SECONDS = 60
 NICENESS = 10  # when cores are short, the sensor goes first
@@ -48,7 +47,7 @@ def judge_upload(capture: Path, model: Path, most_bytes: int, seconds: float) ->
             files = CaptureFiles(
                 io.BufferedReader(_Unpacked(file, most_bytes)) if is_gzip else file
             )
-            incidents = detector.judge(ahead(metered(detector.meter, ahead(files))))
+            incidents = detector.run(files)
     finally:
         signal.alarm(IDLE_SECONDS)
     messages = [record.getMessage() for record in warnings.buffer]

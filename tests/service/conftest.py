@@ -23,7 +23,7 @@ def service_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def service(service_folder, udp_model):
     """Shared, so each test keeps to its own addresses or its own sensor's name."""
-    limits = ["max_capture_bytes=3000000", "max_table_bytes=3000000", "max_rows=20000"]
+    limits = ["max_capture_bytes=3000000", "max_table_bytes=3000000", "max_rows=15000"]
     flags = [word for limit in limits for word in ("--set", limit)]
     with serving(service_folder, "--model", udp_model, "--blocking", "dry-run", *flags) as running:
         yield running

@@ -62,8 +62,10 @@ def test_too_great_a_length_is_refused_before_the_body_is_sent(service, path):
         head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {10**12}\r\n\r\n"
         connection.sendall(head.encode())
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
-    in_chunks = iter([bytes(1 << 20)] * 4)
-    assert service.client.post(path, content=in_chunks).status_code == 413
+
+
+def test_a_body_of_undeclared_length_is_refused_at_the_limit(service):
+    assert upload(service, iter([bytes(1 << 20)] * 4)).status_code == 413
 
 
 def test_a_gzip_bomb_is_refused(service):

@@ -7,7 +7,7 @@ def test_the_demo_shows_attacks_and_touches_nothing_that_is_configured(tmp_path)
     data, eve, temporary = tmp_path / "data", tmp_path / "eve.json", tmp_path / "temporary"
     temporary.mkdir()
     variables = {"ELMWATCH_BLOCKING": "dry-run", "ELMWATCH_FLEET_ROLE": "centre"}
-    environment = os.environ | variables | {"TMPDIR": str(temporary), "COLUMNS": "200"}
+    environment = os.environ | variables | {"TMPDIR": str(temporary)}
     with serving(data, "--demo", "--eve-file", eve, env=environment) as service:
         incidents = service.incidents(origin="demo")
         assert len({incident["attack_type"] for incident in incidents}) >= 3

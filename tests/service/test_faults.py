@@ -1,11 +1,12 @@
+import socket
 import subprocess
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
 from elmwatch_service.store import Store
 from tests.service.examples import make_incident, udp_capture
-from tests.service.running import serving
+from tests.service.running import eventually, serving
 
 
 @pytest.fixture
@@ -35,6 +36,21 @@ def test_what_a_client_was_told_survives_kill_9(tmp_path, udp_model):
     with serving(tmp_path, "--model", udp_model) as service:
         assert service.incidents(status="acknowledged") == [told]
         assert not (tmp_path / "uploads" / "half-written").exists()
+
+
+def test_sigterm_does_not_wait_for_stalled_requests(tmp_path, udp_model):
+    with serving(tmp_path, "--model", udp_model) as service, ExitStack() as stack:
+        for path in ("/v1/predict", "/v1/captures"):
+            client = stack.enter_context(
+                socket.create_connection(("127.0.0.1", service.client.base_url.port))
+            )
+            head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n"
+            client.sendall(head.encode() + b"a,b\n" * 300_000)
+        eventually(lambda: list(tmp_path.glob("uploads/*/capture")))
+        service.process.terminate()
+        assert service.process.wait(20) == 0
+        assert "Traceback" not in service.output()
+    assert list(tmp_path.glob("uploads/*")) == []
 
 
 def test_a_second_service_is_refused_the_folder_and_the_port(

@@ -4,6 +4,8 @@ import io
 import json
 import socket
 
+import numpy as np
+import polars as pl
 import pytest
 
 from elmwatch.tables.columns import HEADERS
@@ -28,6 +30,7 @@ def predict(service, body, **options):
 def datagram(port, source="192.0.2.7"):
     ends = {"id.orig_h": source, "id.orig_p": port, "id.resp_h": "192.0.2.9", "id.resp_p": 9}
     counts = {"orig_bytes": 5, "resp_bytes": 0, "orig_pkts": 1, "resp_pkts": 0}
+    counts |= {"orig_ip_bytes": 33, "resp_ip_bytes": 0}
     state = {"proto": "udp", "duration": 0, "conn_state": "S0", "history": "D"}
     return {"ts": 1.7e9 + port / 1000, **ends, **counts, **state}
 
@@ -41,6 +44,26 @@ def test_every_form_of_a_record_gets_the_same_verdict(service, kind):
     assert (first["model"], len(first["verdicts"])) == ("cicids2017", 1)
     assert others == [first] * 4
     assert predict(service, one + b"\n" + one).json()["verdicts"] == first["verdicts"] * 2
+
+
+@pytest.mark.parametrize("form", ["csv", "lines", "records", "parquet"])
+def test_a_large_body_gets_the_verdicts_of_its_rows(service, form):
+    rows = 3500 if form in ("csv", "parquet") else 700
+    table = pl.DataFrame(
+        np.random.default_rng(0).lognormal(5, 3, (rows, len(ROW))).round(3), list(ROW)
+    )
+    table.write_parquet(parquet := io.BytesIO())
+    body = {
+        "csv": table.write_csv().encode(),
+        "lines": table.write_ndjson().encode(),
+        "records": b'{"records": %s}' % table.write_json().encode(),
+        "parquet": parquet.getvalue(),
+    }[form]
+    assert len(body) > 1 << 20
+    verdicts = predict(service, body).json()["verdicts"]
+    assert len(verdicts) == len(table)
+    [last] = predict(service, json.dumps(table.row(-1, named=True))).json()["verdicts"]
+    assert verdicts[-1] == pytest.approx(last)
 
 
 def test_the_schemas_examples_work(service):
@@ -64,8 +87,9 @@ def test_a_missing_field_or_a_path_for_a_model_is_refused(service, udp_model):
 
 
 def test_too_many_rows_or_unpacked_bytes_are_refused(service):
-    assert predict(service, as_csv([datagram(1)] * 20_001)).status_code == 413
-    assert predict(service, gzip.compress(as_csv([ROW] * 15_000))).status_code == 413
+    assert predict(service, as_csv([dict.fromkeys(ROW, 7)] * 15_001)).status_code == 413
+    assert predict(service, gzip.compress(as_csv([ROW] * 14_000))).status_code == 413
+    assert predict(service, iter([as_csv([ROW] * 14_000)])).status_code == 413
 
 
 def test_small_requests_pass_large_ones_that_are_stalled(service):
@@ -73,7 +97,7 @@ def test_small_requests_pass_large_ones_that_are_stalled(service):
     address = "127.0.0.1", service.client.base_url.port
     with socket.create_connection(address) as one, socket.create_connection(address) as two:
         for connection in (one, two):
-            connection.sendall(head + bytes(2_000_000))
+            connection.sendall(head + as_csv([ROW] * 5000))
         assert predict(service, as_csv([ROW] * 10), timeout=20).status_code == 200
 
 

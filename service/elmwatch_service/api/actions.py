@@ -6,7 +6,8 @@ from typing import Annotated, Self
 from fastapi import APIRouter, HTTPException, Path
 from pydantic import ConfigDict, Field, IPvAnyAddress, IPvAnyNetwork, model_validator
 
-from elmwatch_service.api.common import SmallJsonRoute, Strict, TheService
+from elmwatch_service.api.bodies import SmallJsonRoute
+from elmwatch_service.api.common import Strict, TheService
 from elmwatch_service.api.incidents import found
 from elmwatch_service.blocking import Block
 from elmwatch_service.store import StoredIncident

@@ -1,26 +1,29 @@
 """Joins the routes, the errors and the two middlewares into one application."""
 
 from importlib.metadata import version
+from typing import Any
 
 import anyio
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
 
 from elmwatch.errors import InputError
 from elmwatch_service.api import actions, captures, health, incidents, models, pages, predict
 from elmwatch_service.api.access import HEALTH_ROUTES, Access
 from elmwatch_service.api.common import Problem, problem
+from elmwatch_service.api.one_record import OneRecordShortcut
 from elmwatch_service.metrics import create_registry
 from elmwatch_service.service import Service
 
-ERRORS: dict[int | str, dict[str, object]] = {
+ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "The request cannot be used."},
     "503": {"model": Problem, "description": "A part of the service has failed."},
 }
 
 
-def create_app(service: Service, token: str | None = None) -> FastAPI:
+def create_app(service: Service, token: str | None = None) -> ASGIApp:
     app = FastAPI(
         title="elmwatch",
         version=version("elmwatch"),
@@ -40,9 +43,7 @@ def create_app(service: Service, token: str | None = None) -> FastAPI:
 
     for error in (InputError, RequestValidationError, ClientDisconnect, OSError):
         app.add_exception_handler(error, _explain)
-    app.add_middleware(predict.OneRecordShortcut, service=service)
-    app.add_middleware(Access, token=token)  # added last, so it runs first
-    return app
+    return Access(OneRecordShortcut(app, service), token)
 
 
 def _document_token(app: FastAPI) -> None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, HTTPException, Request
 
-from elmwatch_service.api.common import ModelName, TheService, bounded_body
+from elmwatch_service.api.bodies import bounded_body
+from elmwatch_service.api.common import ModelName, TheService
 from elmwatch_service.store import StoredIncident
 from elmwatch_service.upload_worker import CaptureTooLarge
 from elmwatch_service.uploads import Busy

@@ -25,6 +25,7 @@ def found(incident: StoredIncident | None) -> StoredIncident:
 @router.get("/incidents")
 def list_incidents(service: TheService, wanted: Annotated[search.Search, Query()]) -> search.Page:
     """The incidents that match every filter given, newest first."""
+    service.posted.flush()  # so that a client sees the effect of all that it has posted
     return search.find_page(service.store.database, wanted)
 
 
