@@ -92,7 +92,7 @@ services:
 
   broker:
     profiles: [fleet]
-    image: docker.io/library/nats:2-alpine
+    image: nats:2-alpine
     # With an empty token it would let anyone in. Compose's own ${NAME:?} would stop every profile.
     entrypoint:
       - sh

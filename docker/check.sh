@@ -5,6 +5,8 @@
 #   check.sh build                           BASE_IMAGE, if set, replaces the default base
 #   check.sh run NAMESPACE INTERFACE [FLAG]  the sensor of compose.yaml, in a network namespace
 #   check.sh verify                          runs it in a new namespace and checks what it does
+#
+# `run` leaves a container named elmwatch-NAMESPACE, on 127.0.0.1:8000 in that namespace.
 set -eu
 cd "$(dirname "$0")/.."
 IMAGE=localhost/elmwatch
@@ -81,5 +83,5 @@ for _ in range(25):
 
 case ${1:-} in
     build | run | verify) "$@" ;;
-    *) sed -n '2,7s/^# \?//p' docker/check.sh >&2; exit 2 ;;
+    *) sed -n '2,9s/^# \?//p' docker/check.sh >&2; exit 2 ;;
 esac
