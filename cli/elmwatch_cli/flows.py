@@ -26,7 +26,7 @@ def flows(
     ] = "corrected",
     max_flows: Annotated[
         int,
-        typer.Option(min=1, max=1 << 26, help="Most flows to hold at once, at 550 bytes each."),
+        typer.Option(min=1, max=1 << 26, help="Most flows to hold at once, at 530 bytes each."),
     ] = MAX_FLOWS,
 ) -> None:
     """Write CICFlowMeter's features for each flow in a capture."""
