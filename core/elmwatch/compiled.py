@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record: TypeAlias = Any  # one element of a structured array, with its fields as attributes
@@ -45,7 +46,9 @@ class _KernelCache(FunctionCache):
         self._cache_file._source_stamp = (_digest(source), numba.config.BOUNDSCHECK)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        machine_code = super().load_overload(sig, target_context)
+        # numba would first import its whole compiler, which machine code has no need of.
+        rtsys.initialize(target_context)
+        machine_code = self._load_overload(sig, target_context)
         if machine_code is None:
             _announce_compilation()
         return machine_code

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from elmwatch.ahead import ahead
-from elmwatch.capture.files import CaptureFiles, Source, is_capture
+from elmwatch.capture.files import CaptureFiles, is_capture
+from elmwatch.capture.stream import Source, listed
 from elmwatch.errors import InputError
 from elmwatch.incidents.grouping import Grouping
 from elmwatch.incidents.incident import Incident
@@ -25,11 +26,9 @@ def detect(sources: Source | Iterable[Source], model: str | Path | None = None) 
     Sources are paths, "-" for standard input, or binary files, and are read as one stream. The
     model is a shipped name or a path: by default `live` for captures and `records` for logs.
     """
-    is_one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
-    listed: list[Any] = [sources] if is_one else list(sources)  # type: ignore[arg-type]
     with ExitStack() as stack:
-        files = [_looked_into(source, stack) for source in listed]
-        kinds = {is_capture(io.BytesIO(f.head) if isinstance(f, _Stream) else f) for f in files}
+        files = [_looked_into(source, stack) for source in listed(sources)]
+        kinds = set(map(_is_capture, files)) - {None}
         if len(kinds) > 1:
             raise InputError("Some files are captures and some are not. Give one kind at a time.")
         if False not in kinds:
@@ -65,6 +64,13 @@ def _open_flow_log(file: Any, bundle: Bundle) -> Any:
         raise InputError(f"Not a capture (pcap or pcapng), nor a flow log: {error}") from None
     require_fit(bundle, table.header, table.name)
     return table
+
+
+def _is_capture(file: Any) -> bool | None:
+    """None for an empty file, as the newest of a rotation often is."""
+    if isinstance(file, _Stream):
+        return is_capture(io.BytesIO(file.head)) if file.head else None
+    return is_capture(file) if file.stat().st_size else None
 
 
 def _looked_into(source: Any, stack: ExitStack) -> Any:

@@ -5,6 +5,7 @@ live keys, a new one collides about once in 10**13.
 """
 
 import secrets
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -35,8 +36,7 @@ def bucket_of(key: Any, buckets: np.ndarray) -> Any:
     return key & np.uint64(len(buckets) - 1)
 
 
-@intrinsic
-def _folded_product(_context: Any, _left: Any, _right: Any) -> Any:
+def _fold(_context: Any, _left: Any, _right: Any) -> Any:
     """The two halves of a 128-bit product, XORed: one multiplication mixes every bit."""
 
     def emit(_context: Any, builder: Any, _signature: Any, factors: Any) -> Any:
@@ -47,8 +47,7 @@ def _folded_product(_context: Any, _left: Any, _right: Any) -> Any:
     return types.uint64(types.uint64, types.uint64), emit
 
 
-@intrinsic
-def prefetch(_context: Any, array: Any, _index: Any) -> Any:
+def _prefetch(_context: Any, array: Any, _index: Any) -> Any:
     """Start loading `array[index]`, so that the wait for memory overlaps other work."""
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
@@ -64,3 +63,7 @@ def prefetch(_context: Any, array: Any, _index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.intp), emit
+
+
+_folded_product: Callable[[Any, Any], Any] = intrinsic(_fold)
+prefetch: Callable[[np.ndarray, Any], None] = intrinsic(_prefetch)

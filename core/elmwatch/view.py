@@ -29,24 +29,25 @@ VIEW = np.dtype(
         ("received_flags", "u1"),
         ("age", "i4"),  # first packet to the moment of this view
         ("sent_segments", "u4"),  # packets with a payload
-        ("received_segments", "u4"),
         ("spoke_at", "u4"),  # the latest payload, as time into the flow
         ("awaited", "u4"),  # the acknowledgement number that would complete the handshake
         ("turns", "u2"),  # how often the end that sends payload changed
         ("longest_wait", "u2"),  # milliseconds from the client's payload to the server's
-        ("first_request", "u2"),  # a request or a reply is the payload that begins a turn
-        ("last_request", "u2"),
+        ("first_request", "u2"),  # size of the first payload each way
         ("first_reply", "u2"),
+        ("last_request", "u2"),  # size of a whole turn, modulo 65,536
         ("last_reply", "u2"),
+        ("request_before_last", "u2"),
         ("reply_before_last", "u2"),
-        ("repeated_requests", "u1"),  # of the size of the one before
-        ("repeated_replies", "u1"),  # of the size of one of the two before
+        ("repeated_requests", "u1"),  # of the size of the one before, among the first 255
+        ("repeated_replies", "u1"),
         ("opening_flags", "u1"),
         ("opening_header", "u1"),  # size of the first transport header
         ("first_speaker", "u1"),  # NOBODY, CLIENT or SERVER
         ("last_speaker", "u1"),
         ("first_closer", "u1"),
         ("handshake", "u1"),
+        ("tunnelled", "?"),  # whoever sends a tunnel can write both sides of a handshake
         ("stalled", "?"),  # the client has said that it can take no more
         ("look", "u1"),  # how many views of this flow came before
         ("changed", "?"),  # packets have come since the last view

@@ -88,7 +88,7 @@ async def request_flood(dice, at):
     page, headers, spread = (
         dice.randrange(FILES),
         dice.between(1, 350),
-        dice.choice([0, 0, 20, 120]),
+        dice.choice([0, 0, 120]),
     )
     close, linger = dice.chance(0.6), dice.choice([0, 0, 3])
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from elmwatch.capture.packet import ACK, TCP
+from elmwatch.capture.packet import ACK, RST, TCP
 from elmwatch.compiled import Record, helper
 from elmwatch.hashing import address_key, joined_key
 from elmwatch.lookup import ENTRY_FIELDS
@@ -32,13 +32,13 @@ ACTIVITY = np.dtype(
         ("tick", "u4"),  # when the counts were last faded
         ("flows", "f4", 3),
         ("distinct", "f4", 3),  # ports of a pair, hosts of a sweep, else clients
-        ("unanswered", "f4", 3),  # no packet came back
+        ("failed", "f4", 3),  # refused, or never answered
         ("fruitless", "f4", 3),  # no payload came back
         ("held", "f4", 3),  # still open at a second look
         ("request", "f4"),  # running mean of the size class of what clients sent
-        ("request_spread", "f4"),  # running mean of its distance from that mean
+        ("request_likeness", "f4"),  # running mean of nearness to that: 100 when all are equal
         ("reply", "f4"),
-        ("reply_spread", "f4"),
+        ("reply_likeness", "f4"),
     ],
     align=True,
 )
@@ -47,8 +47,9 @@ _TICK = SECOND // 4
 _FORGOTTEN = 8 * WINDOWS[LONG] * SECOND // _TICK
 _FADE = np.exp(-np.arange(_FORGOTTEN)[:, None] * _TICK / SECOND / WINDOWS).astype(np.float32)
 _FADE[_FADE < 1e-6] = 0
-_SIZES_REMEMBERED = np.float32(16)
+_SIZE_STEP = np.float32(1 / 8)
 _LIVES_OF_A_CONVERSATION = 32  # forged sources cannot hold one, so a flood does not push it out
+_ONE_AS_BITS = 127 << 23
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -72,10 +73,12 @@ def count_view(entries: np.ndarray, slots: np.ndarray, view: Record, moment: int
         _fade(entries[slots[scope]], tick)
     service, pair = entries[slots[SERVICE]], entries[slots[PAIR]]
     is_new = np.float32(view.look == 0)
-    is_in_doubt = not has_unseen_replies(view)
-    unanswered = np.float32(is_in_doubt and not view.received_packets)
-    fruitless = np.float32(is_in_doubt and not view.received_bytes)
-    held = np.float32(view.look == 1 and view.protocol == TCP and view.first_closer == NOBODY)
+    is_fruitless = not (view.received_bytes or has_unseen_replies(view))
+    is_refused = view.flags & RST != 0 and view.sent_packets <= view.received_packets
+    failed = np.float32(is_fruitless and (is_refused or not view.received_packets))
+    fruitless = np.float32(is_fruitless)
+    is_open = view.protocol == TCP and view.first_closer == NOBODY and view.age > 0
+    held = np.float32(view.look == 1 and is_open)
     for window in range(len(WINDOWS)):
         # What has faded from a narrower scope is new again to the wider one.
         new_service = max(_ZERO, _ONE - service.flows[window])
@@ -89,9 +92,10 @@ def count_view(entries: np.ndarray, slots: np.ndarray, view: Record, moment: int
             weight *= is_new
             entry.flows[window] += weight
             entry.distinct[window] += weight * (new_pair if scope == TARGET else new_service)
-            entry.unanswered[window] += weight * unanswered
+            entry.failed[window] += weight * failed
             entry.fruitless[window] += weight * fruitless
-    if view.look == 0:
+    # Open connections are all alike at first: they have only shaken hands.
+    if view.look == 1 or (view.look == 0 and not is_open):
         request, reply = _size_class(view.sent_bytes), _size_class(view.received_bytes)
         _note_sizes(service, request, reply)
         _note_sizes(entries[slots[LISTENER]], request, reply)
@@ -118,7 +122,7 @@ def _fade(entry: Record, tick: Any) -> None:
             left = _FADE[ticks, window] if 0 < ticks < _FORGOTTEN else _ZERO
             entry.flows[window] = _faded(entry.flows[window], left)
             entry.distinct[window] = _faded(entry.distinct[window], left)
-            entry.unanswered[window] = _faded(entry.unanswered[window], left)
+            entry.failed[window] = _faded(entry.failed[window], left)
             entry.fruitless[window] = _faded(entry.fruitless[window], left)
             entry.held[window] = _faded(entry.held[window], left)
 
@@ -130,16 +134,22 @@ def _faded(count: Any, left: Any) -> Any:
 
 @helper
 def _note_sizes(entry: Record, request: Any, reply: Any) -> None:
-    step = _ONE / min(max(entry.flows[LONG], _ONE), _SIZES_REMEMBERED)
-    entry.request += step * (request - entry.request)
-    entry.reply += step * (reply - entry.reply)
-    entry.request_spread = _faded(entry.request_spread, _ONE - step) + step * abs(
-        request - entry.request
+    entry.request, entry.request_likeness = _with_size(
+        entry.request, entry.request_likeness, request
     )
-    entry.reply_spread = _faded(entry.reply_spread, _ONE - step) + step * abs(reply - entry.reply)
+    entry.reply, entry.reply_likeness = _with_size(entry.reply, entry.reply_likeness, reply)
+
+
+@helper
+def _with_size(mean: Any, likeness: Any, size: Any) -> tuple[Any, Any]:
+    mean = mean or size
+    nearness = max(_ONE, np.float32(100) - abs(size - mean))
+    return mean + _SIZE_STEP * (size - mean), likeness + _SIZE_STEP * (nearness - likeness)
 
 
 @helper
 def _size_class(size: Any) -> Any:
     """About 100 log2(size), read off the float's bits: 1 is a difference of about 1%."""
-    return np.float32(np.float32(size + np.uint64(16)).view(np.int32)) * np.float32(100 / (1 << 23))
+    return np.float32(np.float32(size + np.uint64(16)).view(np.int32) - _ONE_AS_BITS) * np.float32(
+        100 / (1 << 23)
+    )

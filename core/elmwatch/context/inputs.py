@@ -22,6 +22,7 @@ from elmwatch.context.activity import (
 from elmwatch.view import CLIENT, NOBODY, PROVEN, SERVER
 
 _MILLISECONDS = np.float32(1e-3)
+_OF_A_HUNDRED = 1  # in place of a whole: the input is what the count lacks of 100
 
 # What any flow log tells of a flow.
 _FLOW = {
@@ -59,31 +60,26 @@ _CONVERSATION = {
     "client_spoke_last": "the source spoke last",
     "stalled": "the source stopped reading",
     "turns": "turns in the conversation",
-    "sent_segments": "packets sent with a payload",
+    "trickle": "payloads sent with no reply to the one before",
     "first_request": "bytes in the first payload sent",
     "first_reply": "bytes in the first payload received",
     "last_request": "bytes in the latest request",
     "last_reply": "bytes in the latest reply",
-    "repeated_requests": "requests of the same size as the one before",
-    "repeated_replies": "replies of the same size as one just before",
-    "request_size": "bytes in each payload sent",
-    "reply_size": "bytes in each payload received",
-    "request_drift": "% by which later payloads sent differ from the first",
-    "reply_drift": "% by which later payloads received differ from the first",
+    "repeated_requests": "% of requests that were the size of the one before",
+    "repeated_replies": "% of replies that were the size of the one before",
+    "request_size": "bytes in each request",
+    "reply_size": "bytes in each reply",
+    "request_drift": "% by which later requests differ from the first",
+    "pace": "requests a second on this connection",
     "longest_wait": "milliseconds that the target took at most to reply",
 }
-# What each scope's activity tells, and over which windows. A share is a percentage of its flows.
+# What each scope's activity tells, and over how many seconds. A share is a percentage of its flows.
 _CONTEXT = {
-    "service": {
-        "flows": (2, 30, 300),
-        "fruitless_share": (30,),
-        "unanswered_share": (30,),
-        "held": (30,),
-    },
-    "pair": {"flows": (30,), "ports": (2, 30, 300), "fruitless_share": (30,)},
-    "sweep": {"flows": (30,), "hosts": (2, 30, 300), "fruitless_share": (30,), "fruitless": (30,)},
-    "listener": {"flows": (2, 30), "sources": (2, 30), "fruitless_share": (2,), "fruitless": (2,)},
-    "target": {"flows": (2,), "sources": (2,), "fruitless_share": (2,), "fruitless": (2,)},
+    "service": "flows_2 flows_30 flows_300 held_30 fruitless_share_30 failed_share_30",
+    "pair": "flows_30 ports_2 ports_30 ports_300 fruitless_share_30 failed_share_30",
+    "sweep": "flows_30 hosts_2 hosts_30 hosts_300 fruitless_share_30 failed_share_30",
+    "listener": "flows_2 flows_30 sources_2 sources_30 fruitless_share_2 fruitless_2",
+    "target": "flows_2 sources_2 fruitless_share_2 fruitless_2",
 }
 _COUNTS = {  # the field that holds each, and its words
     "flows": ("flows", "flows {}"),
@@ -93,7 +89,7 @@ _COUNTS = {  # the field that holds each, and its words
     "held": ("held", "connections held open {}"),
     "fruitless": ("fruitless", "flows {} that got no data back"),
     "fruitless_share": ("fruitless", "% of flows {} that got no data back"),
-    "unanswered_share": ("unanswered", "% of flows {} that got no answer"),
+    "failed_share": ("failed", "% of flows {} that were refused or unanswered"),
 }
 
 
@@ -104,15 +100,19 @@ def _context_inputs() -> Iterator[tuple[str, str, tuple[int, int, int]]]:
         return dict(ACTIVITY.fields or {})[field][1] // 4 + WINDOWS.index(span)
 
     for scope, (name, which) in enumerate(SCOPES.items()):
-        for count, spans in _CONTEXT[name].items():
+        for wanted in _CONTEXT[name].split():
+            count, span = wanted.rsplit("_", 1)
             field, words = _COUNTS[count]
-            for span in spans:
-                whole = place("flows", span) if count.endswith("_share") else 0
-                meaning = words.format(f"{which} in {span} s")
-                yield f"{name}_{count}_{span}s", meaning, (scope, place(field, span), whole)
+            whole = place("flows", int(span)) if count.endswith("_share") else 0
+            source = scope, place(field, int(span)), whole
+            yield f"{name}_{wanted}s", words.format(f"{which} in {span} s"), source
         for side in ("request", "reply") if scope in (SERVICE, LISTENER) else ():
             meaning = f"% by which {side} sizes differ among flows {which}"
-            yield f"{name}_{side}_spread", meaning, (scope, place(f"{side}_spread"), 0)
+            yield (
+                f"{name}_{side}_spread",
+                meaning,
+                (scope, place(f"{side}_likeness"), _OF_A_HUNDRED),
+            )
 
 
 MEANINGS = _FLOW | _CONVERSATION | {name: meaning for name, meaning, _ in _context_inputs()}
@@ -152,14 +152,19 @@ def describe_conversation(view: Record, row: Record) -> None:
     row.client_closed, row.server_closed = view.first_closer == CLIENT, view.first_closer == SERVER
     row.server_greeted = view.first_speaker == SERVER
     row.client_spoke_last = view.last_speaker == CLIENT
-    row.stalled, row.turns, row.sent_segments = view.stalled, view.turns, view.sent_segments
+    row.stalled, row.turns = view.stalled, view.turns
+    requests = np.float32((view.turns + (view.first_speaker == CLIENT)) // 2)
+    replies = row.turns - requests
+    row.trickle, row.pace = view.sent_segments - requests, _each(requests, row.open_for)
     row.first_request, row.first_reply = view.first_request, view.first_reply
     row.last_request, row.last_reply = view.last_request, view.last_reply
-    row.repeated_requests, row.repeated_replies = view.repeated_requests, view.repeated_replies
-    row.request_size = _each(row.sent_bytes, row.sent_segments)
-    row.reply_size = _each(row.received_bytes, np.float32(view.received_segments))
+    repeats = view.repeated_requests + (view.last_request == view.request_before_last != 0)
+    row.repeated_requests = _percent(np.float32(repeats), min(requests, np.float32(255)))
+    repeats = view.repeated_replies + (view.last_reply == view.reply_before_last != 0)
+    row.repeated_replies = _percent(np.float32(repeats), min(replies, np.float32(255)))
+    row.request_size = _each(row.sent_bytes, requests)
+    row.reply_size = _each(row.received_bytes, replies)
     row.request_drift = _percent(abs(row.request_size - row.first_request), row.first_request)
-    row.reply_drift = _percent(abs(row.reply_size - row.first_reply), row.first_reply)
     row.longest_wait = view.longest_wait
 
 
@@ -169,10 +174,12 @@ def describe_context(counts: np.ndarray, slots: np.ndarray, values: np.ndarray) 
     for index in range(len(_CONTEXT_SOURCES)):
         scope, part = _CONTEXT_SOURCES[index, 0], _CONTEXT_SOURCES[index, 1]
         whole = _CONTEXT_SOURCES[index, 2]
-        count = counts[slots[scope], part]
-        values[_FIRST_OF_CONTEXT + index] = (
-            _percent(count, counts[slots[scope], whole]) if whole else count
-        )
+        value = counts[slots[scope], part]
+        if whole == _OF_A_HUNDRED:
+            value = np.float32(100) - value
+        elif whole:
+            value = _percent(value, counts[slots[scope], whole])
+        values[_FIRST_OF_CONTEXT + index] = value
 
 
 @helper

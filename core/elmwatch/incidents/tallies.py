@@ -172,7 +172,7 @@ def _count(book: Tallies, tally: Record, by: int, view: Record, pair: Any, news:
         tally.flows += 1
         tally.unanswered += not view.received_packets
         tally.fruitless += not view.received_bytes
-        tally.proven += view.handshake == PROVEN
+        tally.proven += view.handshake == PROVEN and not view.tunnelled
         own = joined_key(tally.key, tally.earliest, book.seeds)
         tally.ports += _is_first(book.seen, joined_key(own, view.server_port, book.seeds))
         if by != BY_PAIR:

@@ -30,6 +30,7 @@ def open_view(view: Record, packet: Record) -> None:
 def add_packet(view: Record, packet: Record, from_client: bool, elapsed: int) -> None:
     view.duration, view.changed = elapsed, True
     view.flags |= packet.flags
+    view.tunnelled |= packet.tunnelled
     if from_client:
         view.sent_packets += 1
         view.sent_flags |= packet.flags
@@ -47,28 +48,29 @@ def add_packet(view: Record, packet: Record, from_client: bool, elapsed: int) ->
 
 @helper
 def _add_payload(view: Record, size: int, speaker: int, elapsed: int) -> None:
-    if speaker == CLIENT:
-        view.sent_bytes += np.uint64(size)
-        view.sent_segments += 1
-    else:
-        view.received_bytes += np.uint64(size)
-        view.received_segments += 1
     if speaker != view.last_speaker:
         _begin_turn(view, min(size, 0xFFFF), speaker, elapsed - view.spoke_at)
     view.spoke_at = elapsed
+    if speaker == CLIENT:
+        view.sent_bytes += np.uint64(size)
+        view.last_request += size
+        view.sent_segments += 1
+    else:
+        view.received_bytes += np.uint64(size)
+        view.last_reply += size
 
 
 @helper
 def _begin_turn(view: Record, size: int, speaker: int, wait: int) -> None:
+    is_counted = 2 <= view.turns < 2 * 0xFF
     if speaker == CLIENT:
         view.first_request = view.first_request or size
-        view.repeated_requests = min(view.repeated_requests + (size == view.last_request), 0xFF)
-        view.last_request = size
+        view.repeated_requests += is_counted & (view.last_request == view.request_before_last)
+        view.request_before_last, view.last_request = view.last_request, 0
     else:
         view.first_reply = view.first_reply or size
-        is_repeat = (size == view.last_reply) | (size == view.reply_before_last)
-        view.repeated_replies = min(view.repeated_replies + is_repeat, 0xFF)
-        view.last_reply, view.reply_before_last = size, view.last_reply
+        view.repeated_replies += is_counted & (view.last_reply == view.reply_before_last)
+        view.reply_before_last, view.last_reply = view.last_reply, 0
         if view.last_speaker == CLIENT:
             view.longest_wait = min(max(view.longest_wait, wait // 1000), 0xFFFF)
     view.first_speaker, view.last_speaker = view.first_speaker or speaker, speaker

@@ -32,7 +32,7 @@ from elmwatch.meter.table import (
 from elmwatch.view import NOBODY, SECOND, VIEW
 
 # The first is just long enough to see a real client send its SYN again.
-AGES = tuple(int(seconds * SECOND) for seconds in (1.1, 4, 10, 24, 60))
+AGES = tuple(int(seconds * SECOND) for seconds in (1.1, 4, 11, 24, 60))
 _MOMENT = SECOND // 4
 _GROUP = 1000  # most views that wait for each other
 _BATCH = 5 * _GROUP

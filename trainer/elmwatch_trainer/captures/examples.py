@@ -3,11 +3,13 @@
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from elmwatch.capture.files import CaptureFiles
-from elmwatch.capture.packet import PACKET, TCP
+from elmwatch.capture.packet import PACKET
+from elmwatch.context.activity import SCOPES
 from elmwatch.context.hosts import CAPACITY, HostContext, places_of
 from elmwatch.context.inputs import COLUMNS, PACKET_ONLY
 from elmwatch.model.node import BENIGN
@@ -15,6 +17,7 @@ from elmwatch.pipeline import LIVE, views_of
 from elmwatch.view import VIEW
 from elmwatch_trainer.captures import variations
 from elmwatch_trainer.captures.manifest import Capture, Labelling
+from elmwatch_trainer.captures.ripeness import RIPE, UNRIPE, ripeness
 from elmwatch_trainer.captures.simulation.attacks import ATTACKS
 from elmwatch_trainer.captures.simulation.flows import Dice
 from elmwatch_trainer.captures.simulation.parts import Play
@@ -22,11 +25,12 @@ from elmwatch_trainer.captures.simulation.scenes import simulate
 from elmwatch_trainer.captures.variations import Traffic
 from elmwatch_trainer.jobs import run_jobs
 
-ROWS, SIMULATED_ROWS = 100, 40  # of each side of each variation, and of each scene
+ROWS, SIMULATED_ROWS = 100, 30  # of each side of each variation, and of each scene
 VARIATIONS = 4
 BUSY = 100  # views; a small benign capture is varied less
-SCENES, SCENES_AT_ONCE = 400, 100
-WARM_UP = 8  # flows; until so many have begun, nothing tells an attack from a visit
+SCENES, SCENES_AT_ONCE = 600, 100
+
+_Rows: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Examples:
     source: str
     inputs: np.ndarray  # (columns, rows)
     labels: np.ndarray
-    trust: float = 1.0
+    weights: np.ndarray
 
 
 def columns_of(dialect: str) -> tuple[str, ...]:
@@ -96,34 +100,35 @@ def _simulated(shared: tuple[list[Play], str, int], first: int) -> Examples:
     return _joined(f"simulation {first}", parts, 1.0)
 
 
-def _joined(source: str, parts: list[tuple[np.ndarray, np.ndarray]], trust: float) -> Examples:
-    inputs, labels = zip(*parts, strict=True)
-    return Examples(source, np.concatenate(inputs, axis=1), np.concatenate(labels), trust)
+def _joined(source: str, parts: list[_Rows], trust: float) -> Examples:
+    inputs, labels, weights = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+    return Examples(source, inputs, labels, weights * trust)
 
 
 def _sample(
     traffic: Traffic, label: str, dialect: str, count: int, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    views = traffic.views
-    inputs = HostContext(min(CAPACITY, 5 * len(views) + 1)).describe(
-        views, places_of(columns_of(dialect))
+) -> _Rows:
+    """Up to `count` rows of each side. Where there are fewer, each weighs more."""
+    context = HostContext(min(CAPACITY, len(SCOPES) * len(traffic.views) + 1))
+    inputs = context.describe(traffic.views, places_of(COLUMNS))
+    shown = ripeness(label, dict(zip(COLUMNS, inputs, strict=True)), dialect)
+    attack, early = traffic.attack & (shown >= RIPE), traffic.attack & (shown < UNRIPE)
+    sides = [
+        _some(attack, count, random),
+        _some(traffic.innocent, count, random),
+        _some(early, count // 4, random),
+    ]
+    weights = [np.full(len(rows), min(3, np.sqrt(count / (len(rows) or 1)))) for rows in sides[:2]]
+    rows = np.concatenate(sides)
+    return (
+        inputs[np.ix_(places_of(columns_of(dialect)), rows)],
+        np.where(attack[rows], label, BENIGN),
+        np.concatenate([*weights, np.full(len(sides[2]), 0.5)]),
     )
-    attack = traffic.attack & (np.cumsum(traffic.attack & (views["look"] == 0)) >= WARM_UP)
-    if np.count_nonzero(traffic.attack & (views["look"] == 0)) < 2 * WARM_UP:
-        attack = traffic.attack & (views["sent_packets"] > 100)  # few flows, but heavy ones
-    innocent = traffic.innocent
-    if label not in ("port_scan", "udp_flood"):
-        attack &= views["protocol"] == TCP
-    if label == "slow_http" and dialect == LIVE:
-        # One request with no answer yet may be a long poll. A node must wait for the trickle.
-        is_early = attack & (views["sent_segments"] < 2) & ~views["stalled"]
-        attack, innocent = attack & ~is_early, innocent | is_early
-    rows = np.concatenate([_some(attack, count, random), _some(innocent, count, random)])
-    return inputs[:, rows], np.where(attack[rows], label, BENIGN)
 
 
 def _some(wanted: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """Early rows are favoured: they decide how soon an attack is found, and differ the most."""
     rows = np.flatnonzero(wanted)
-    keys = random.exponential(size=len(rows)) * (20 + np.arange(len(rows))) ** 0.6
+    keys = random.exponential(size=len(rows)) * (50 + np.arange(len(rows))) ** 0.4
     return rows[np.argsort(keys)[:count]]

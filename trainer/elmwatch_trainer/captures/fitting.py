@@ -14,8 +14,8 @@ from elmwatch_trainer.captures.manifest import Capture
 from elmwatch_trainer.options import Options
 from elmwatch_trainer.training import train_bundle
 
-FALSE_ALARMS = 0.004  # of benign rows, most of them hard ones; an incident takes several flags
-MAX_NEURONS = 150
+FALSE_ALARMS = 0.008  # of benign rows, most of them hard ones; an incident takes several flags
+MAX_NEURONS = 300
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +39,10 @@ def stack(examples: Sequence[Examples]) -> tuple[np.ndarray, np.ndarray, np.ndar
     labels = np.concatenate([each.labels for each in examples])
     sizes = [len(each.labels) for each in examples]
     _, sources = np.unique([each.source for each in examples], return_inverse=True)
-    weights = [each.trust for each in examples] / np.sqrt(1 + np.bincount(sources, sizes) / 5000)[
-        sources
-    ]
-    return inputs, labels, np.repeat(weights, sizes), np.repeat(sources, sizes)
+    shares = 1 / np.sqrt(1 + np.bincount(sources, sizes) / 5000)
+    sources = np.repeat(sources, sizes)
+    weights = np.concatenate([each.weights for each in examples]) * shares[sources]
+    return inputs, labels, weights, sources
 
 
 def fit_bundle(examples: Sequence[Examples], dialect: str, options: Options) -> Bundle:

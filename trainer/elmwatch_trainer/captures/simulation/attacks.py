@@ -97,15 +97,17 @@ def syn_flood(scene: Scene) -> list[Flows]:
         dice.pick(1, 1, dice.count(2, 300), 1 << 22, 1 << 22),
         dice.pick(20, 20, 20, 24, 40),
     )
-    slowest = (4 if sources < 10 else 10) if header < 40 else (60 if sources == 1 else 500)
+    is_open, answering = dice.chance(0.6), dice.pick(0, 0, 1, 1, dice.random())
+    is_plain = header < 40 or (is_open and answering > 0.5)  # real clients do neither
+    slowest = (4 if sources < 10 else 10) if is_plain else (60 if sources == 1 else 500)
     flows = _attempts(scene, dice.between(slowest, 1e5), sources)
     flows.syn_header, flags = header, dice.pick(SYN, SYN, SYN, SYN | ECE | CWR)
     if sources > 300 and dice.chance(0.3):  # reflected, or to any port
         flags = dice.pick(SYN | ACK, SYN | ACK, SYN)
         flows.client_ports = dice.pick(80, 443) if flags & ACK else flows.client_ports
         flows.ports = dice.integers(1024, 65_536, flows.count) if dice.chance(0.7) else flows.ports
-    answered = dice.chance(dice.pick(0, 0, 1, 1, dice.random()), flows.count)
-    _half_open(flows, flags, answered, dice.chance(0.6), dice.pick(0, 0, 0, dice.count(1, 1400)))
+    size = dice.pick(0, 0, 0, dice.count(1, 1400))
+    _half_open(flows, flags, dice.chance(answering, flows.count), is_open, size)
     flows.send(
         True,
         flags,
@@ -164,14 +166,13 @@ def http_flood(scene: Scene) -> list[Flows]:
             np.full(shape, request), min(reply, 5000), working=dice.between(1e-4, 0.03)
         )
         return [flows.close()]
-    overrun, spread = (
-        dice.pick(0, 0, 0, dice.random(), 1),
-        dice.pick(0, 0, dice.uniform(0.07, 0.25)),
-    )
-    flows = _attempts(
-        scene, dice.between(15 if overrun > 0.7 else 35, 5000) * sources, sources, 2500
-    )
+    overrun = dice.pick(0, 0, 0, dice.random(), 1, 1)
+    rate = dice.between(10, 500) if overrun > 0.7 else dice.between(35, 5000)
+    spread = dice.pick(0, 0, dice.between(0.07 if rate < 400 else 0.005, 0.4 if overrun else 0.2))
+    flows = _attempts(scene, rate * sources, sources, 1500 + 150 * sources)
     flows.connect(silent=dice.chance(overrun * dice.pick(0, 0.5), flows.count))
+    unused = dice.chance(dice.pick(0, 0.02, 0.3), flows.count)
+    flows.close(where=unused & dice.chance(0.5)).alive &= ~unused
     if not overrun:
         secure(flows, 0.2)
     shape, starved = (
@@ -222,7 +223,6 @@ def slow_http(scene: Scene) -> list[Flows]:
 def ssh_bruteforce(scene: Scene) -> list[Flows]:
     dice = scene.dice
     flows = _attempts(scene, dice.between(0.03, 30), dice.pick(1, 1, 1, 5), 400).connect()
-    flows.alive &= ~dice.chance(dice.pick(0, 0, 0.2), flows.count)  # turned away by a full server
     refusal, shape = open_ssh(flows), (flows.count, dice.pick(1, 1, 3, 6, dice.count(2, 20)))
     guesses = np.full(shape, dice.pick(68, 84, 92, 100, 148, 276))
     guesses += 16 * dice.chance(dice.pick(0, 0.2), shape)
@@ -260,18 +260,21 @@ def ftp_bruteforce(scene: Scene) -> list[Flows]:
 def web_attack(scene: Scene) -> list[Flows]:
     """Paths, passwords or injections: requests that differ a little, and replies that hardly do."""
     dice = scene.dice
-    each = dice.pick(1, 1, 1, dice.count(10, 1000), 100)
+    each = dice.pick(1, 1, 1, dice.count(10, 1000), 100, 1000)
     request, reply = dice.between(70, 700), dice.between(100, 6000)
     if each == 1:
-        flows = _attempts(scene, dice.between(10, 600), most=2500)
+        flows = _attempts(scene, dice.between(8, 300), most=2500)
     else:
-        threads, pace = dice.pick(1, 1, dice.count(2, 40)), dice.between(15, 4000)
+        threads, pace = dice.pick(1, 1, dice.count(2, 40)), dice.between(15, 20_000)
         nth = np.arange(max(threads, min(12_000 // each, dice.count(10, 300))))
         flows = Flows(dice, nth // threads * each * threads / pace, ATTACKER, SERVER, scene.port)
     shape = flows.count, each
     requests = np.rint(request) + dice.poisson(dice.between(2, 30), shape) * dice.pick(1, 1, 3)
+    requests[:, 0] += dice.pick(0, 0, 8)
     replies = np.rint(reply) + (requests - request) * dice.pick(0, 0, 1)
-    replies *= np.where(dice.chance(dice.pick(0, 0.02, 0.1), shape), dice.between(0.3, 5, shape), 1)
+    replies *= np.where(
+        dice.chance(dice.pick(0, 0.02, 0.15), shape), dice.between(0.3, 30, shape), 1
+    )
     replies += dice.pick(0, 0, dice.count(5, 100)) * dice.chance(0.5, shape)
     if each == 1 and dice.chance(0.25):  # fetches the form before each guess
         requests[::2], replies[::2] = request * dice.uniform(0.4, 0.8), reply * dice.pick(1, 1, 0.9)

@@ -34,7 +34,7 @@ class Dice(np.random.Generator):
 
 
 class Flows:
-    """Arguments are one value for all the flows or one for each, and `where` picks flows."""
+    """Arguments are one value for all flows or one for each, and `where` picks flows."""
 
     def __init__(
         self,
@@ -55,6 +55,8 @@ class Flows:
         near = dice.pick(0.02, 0.98)  # the sensor is at one end
         self._delays = trips * near, trips * (1 - near)  # before a client's, and a server's, answer
         self._segment, self._acking = dice.pick(1400, 1448, 1460, 30_000), dice.pick(0.1, 0.6, 1)
+        self._losing, self._splitting = dice.pick(0, 0, 0.01, 0.1), dice.pick(0, 0, 0, 0, 0.2, 1)
+        self._has_spoken = np.zeros(self.count, bool)
         self._parts: list[tuple[np.ndarray, ...]] = []
 
     def send(
@@ -79,7 +81,7 @@ class Flows:
         return self
 
     def say(self, sizes: Any, waits: Any = 0.0, where: Any = True) -> Self:
-        """Messages of shape (flows, steps): above 0 from the client, below from the server."""
+        """Messages of shape (flows, steps): the client's are above 0, the server's below."""
         sizes = np.rint(np.atleast_2d(sizes) * (self.alive & where)[:, None]).astype(np.int64)
         delays = np.where(sizes > 0, self._delays[0][:, None], self._delays[1][:, None])
         turns = np.diff(np.sign(sizes), prepend=0) != 0
@@ -97,11 +99,24 @@ class Flows:
             self._add(rows, times, by_client, 0 * sizes, sizes)
             return self
         segment = np.maximum(self._segment, -(-sizes // MOST_SEGMENTS))
-        counts = -(-sizes // segment)
+        in_two = self.dice.chance(self._splitting, len(sizes)) & (
+            sizes > 200
+        )  # headers, then a body
+        segment = np.where(in_two, np.minimum(segment, sizes * 2 // 3), segment)
+        counts, self._has_spoken[rows] = -(-sizes // segment), True
         of = np.repeat(np.arange(len(sizes)), counts)
         nth = np.arange(len(of)) - (np.cumsum(counts) - counts)[of]
         payloads = np.minimum(segment[of], sizes[of] - nth * segment[of])
         self._add(rows[of], times[of] + nth * 1e-6, by_client[of], 0 * of + (PSH | ACK), payloads)
+        lost = np.flatnonzero(self.dice.chance(self._losing, len(of)))
+        again = of[lost]
+        self._add(
+            rows[again],
+            times[again] + 0.25,
+            by_client[again],
+            0 * lost + (PSH | ACK),
+            payloads[lost],
+        )
         of = of[self.dice.chance(self._acking, len(of))]
         self._add(rows[of], times[of] + 2e-5, ~by_client[of], 0 * of + ACK, 0 * of)
         return self
@@ -130,6 +145,8 @@ class Flows:
     def close(self, after: Any = 0.0, by_client: Any = None, where: Any = True) -> Self:
         by_client = self.dice.chance(0.6) if by_client is None else by_client
         self.now += after
+        if self.dice.chance(0.2):  # as TLS says goodbye
+            self.say([self.dice.pick(24, 31, -24)], where=where & self._has_spoken)
         if self.dice.chance(0.15):
             self.send(by_client, RST | ACK, where=where)
         else:

@@ -82,12 +82,12 @@ def proxy(scene: Scene) -> list[Flows]:
     requests = dice.around(dice.between(60, 1500), dice.pick(0.005, dice.between(0.02, 0.8)), shape)
     pages = dice.around(dice.between(300, 10_000), dice.uniform(0.3, 1.5), dice.count(8, 1000))
     thinking = dice.exponential(dice.between(0.003, 2), shape) * (np.arange(each) > 0)
-    secure(_failing(flows, 0)).ask(
-        requests,
-        dice.choice(pages, shape),
-        thinking,
-        dice.between(1e-4, dice.between(1e-3, 1), shape),
-    )
+    _failing(flows, 0)
+    if dice.chance(0.3):  # the server falls behind for a while
+        since = flows.now - dice.choice(flows.now)
+        flows.now += np.clip(np.minimum(since, dice.between(2, 20) - since), 0, dice.between(1, 8))
+    working = dice.between(1e-4, dice.between(1e-3, 3), shape)
+    secure(flows).ask(requests, dice.choice(pages, shape), thinking, working)
     return [flows.close(dice.pick(0, 0, 0, 30))]
 
 
@@ -111,6 +111,31 @@ def polling(scene: Scene) -> list[Flows]:
     return [
         flows.ask(requests, replies, working=dice.between(1e-4, 0.5)).close(dice.pick(0, 0, 0, 20))
     ]
+
+
+def bursts(scene: Scene) -> list[Flows]:
+    """A script, a test or a pool warming up: a few dozen requests as fast as they go."""
+    dice = scene.dice
+    each, spread = dice.pick(1, 1, 1, dice.count(2, 90)), dice.pick(0, 0, dice.between(0.003, 0.2))
+    count = max(1, dice.count(15, 70 if spread else 280) // each)
+    starts = np.cumsum(dice.exponential(1 / dice.between(10, 3000), count))
+    flows = secure(Flows(dice, starts, scene.client, SERVER, scene.port).connect(), 0.3)
+    requests = dice.around(dice.between(18, 700), spread, (count, each)) * dice.chance(0.9)
+    flows.ask(requests, dice.between(100, 30_000), working=dice.between(1e-4, 0.05))
+    return [flows.close(dice.pick(0, 0, 0, 30))]
+
+
+def chatter(scene: Scene) -> list[Flows]:
+    """The same short exchange over one connection for ever: a controller, a cache, a desktop."""
+    dice = scene.dice
+    flows = _visits(scene, dice.between(0.2, 100), dice.count(1, 30), most=30).connect()
+    flows.alive &= np.arange(flows.count) < dice.count(1, 30)
+    if dice.chance(0.5):
+        secure(flows).ask(dice.count(10, 500), dice.count(10, 500))
+    shape, is_short = (flows.count, dice.count(50, 800)), dice.chance(0.6)
+    requests = dice.around(dice.between(4, 900), dice.pick(0, 0, 0.03, 0.4), shape)
+    replies = dice.around(dice.between(2, 90 if is_short else 9000), dice.pick(0, 0, 0.4), shape)
+    return [flows.ask(requests, replies, 1 / dice.between(1, 2000 if is_short else 5)).close()]
 
 
 def port_checks(scene: Scene) -> list[Flows]:
@@ -148,6 +173,7 @@ def staying(scene: Scene) -> list[Flows]:
         (flows.count, min(int(70 / interval), 12) + 1),
         dice.pick(*["idle", "ping", "ping", "push", "poll"]),
     )
+    flows.alive &= kind != "poll" or np.arange(flows.count) < 60 * clients
     flows.ask(hello, welcome, working=dice.uniform(5, 60, flows.count) if kind == "poll" else 0.002)
     if kind == "ping":
         ping = dice.around(dice.between(2, 300), dice.pick(0, 0, 0.5), shape)
@@ -362,29 +388,8 @@ def many_services(scene: Scene) -> list[Flows]:
     return [flows if protocol else flows.close()]
 
 
-SERVED: tuple[Play, ...] = (browsing, browsing, proxy, polling, staying, lookups)
-ORDINARY = (
-    *SERVED,
-    *(
-        proxy,
-        polling,
-        port_checks,
-        port_checks,
-        staying,
-        database,
-        bulk,
-        ssh_automation,
-        ssh_automation,
-    ),
-    *(
-        ftp_transfers,
-        retrying,
-        retrying,
-        lookups,
-        streams,
-        announcing,
-        peers,
-        traceroutes,
-        many_services,
-    ),
-)
+# A kind that is listed twice comes twice as often.
+SERVED: list[Play] = [browsing, browsing, proxy, polling, staying, lookups]
+ORDINARY = [*SERVED, proxy, proxy, polling, bursts, bursts, chatter, port_checks, port_checks]
+ORDINARY += [staying, database, bulk, ssh_automation, ssh_automation, ftp_transfers, retrying]
+ORDINARY += [retrying, lookups, streams, announcing, peers, traceroutes, many_services]
