@@ -77,6 +77,11 @@ def test_other_dialects_are_recognised():
     assert [open_table(t).dialect.name for t in tables] == ["nsl-kdd", "zeek", "suricata", "table"]
 
 
+def test_a_table_with_names_of_its_own_is_not_taken_for_a_headerless_data_set():
+    row = {"peer": "192.0.2.1"} | {f"feature {n}": n for n in range(48)}
+    assert open_table(as_csv([row] * 3)).columns[:2] == ("peer", "feature_0")
+
+
 def test_labels_get_one_spelling():
     cells = ["BENIGN", " Normal.", "0.0", "DoS Hulk", "dos  hulk ", "Web Attack \x96 XSS", "@"]
     table = as_csv([cic("cicids2017", label=cell) for cell in cells])

@@ -19,7 +19,7 @@ from elmwatch.errors import InputError
 from elmwatch.tables import source
 from elmwatch.tables.reading import open_table
 from elmwatch.tables.source import TooLarge
-from tests.tables.made import as_csv, as_lines, as_parquet, as_zeek_log, cic, eve, read, zeek
+from tests.tables.made import as_csv, as_lines, as_parquet, as_zeek_log, cic, eve, kdd, read, zeek
 
 ROWS = [cic(fwd_bytes=1234 * n, flow_iat_mean=n / 8, fwd_init_window=-n) for n in range(1, 31)]
 CSV = as_csv(ROWS)
@@ -89,6 +89,15 @@ def test_every_way_of_saving_reads_the_same(form):
 def test_the_size_of_a_block_changes_nothing(form, small_blocks):
     assert len(list(open_table(SAVED[form]).batches())) > 1
     assert_is_the_clean_table(SAVED[form])
+
+
+@pytest.mark.parametrize("note", ["", "},{"])
+def test_a_large_json_document_is_read_in_slices(note):
+    rows = [{"size": n, "note": f"{n:500}{note}".replace(" ", "x")} for n in range(5000)]
+    document = json.dumps({"records": rows, "more": [{}, {}]}).encode()
+    assert read(document).to_dicts() == rows
+    with pytest.raises(InputError, match=f"near character {len(document) - 7}"):
+        read(document.replace(b"[{}, {}]", b"[?, {}]"))
 
 
 def test_a_block_never_ends_inside_a_quoted_cell(small_blocks):
@@ -183,6 +192,7 @@ FAULTS = {
     ),
     "could have a decimal comma": b"size;count\n1,234;5\n",
     "several columns called 'size'": b"size,Size\n1,2\n",
+    "line 1: the row has 8 cells where 43": b"0,tcp,http,SF,1,2,3,4\n" + as_csv([kdd()] * 3, False),
     "no header": b"1,2,3\n4,5,6\n",
     "is empty": b" \n",
     "not a table: ": b"Dear reader\n",

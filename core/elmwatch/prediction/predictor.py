@@ -1,8 +1,7 @@
 """Tables, request bodies and single records to verdicts and incidents."""
 
 import json
-import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,9 +9,10 @@ import numpy as np
 
 from elmwatch.incidents.incident import Incident
 from elmwatch.model.bundle import Bundle, load_bundle
-from elmwatch.pipeline import RECORDS, FlaggedRows, RecordDetector, latest
+from elmwatch.pipeline import RECORDS, latest
 from elmwatch.prediction.routing import default_name, fits, require_fit
 from elmwatch.prediction.rows import judge_table, record_inputs
+from elmwatch.prediction.shared import SharedDetector, turns
 from elmwatch.prediction.verdicts import Prediction
 from elmwatch.records.fields import is_flow_log, view_columns
 from elmwatch.records.ordering import by_start
@@ -21,38 +21,16 @@ from elmwatch.records.views import table_views
 from elmwatch.tables.dialects import SURICATA, Dialect
 from elmwatch.tables.header import Header, read_header
 from elmwatch.tables.normalising import Rule, rules_for, source_columns
-from elmwatch.tables.objects import flattened, listed_records, parse_json
+from elmwatch.tables.objects import flattened, parse_json, records_in
 from elmwatch.tables.reading import Table, open_table
 
 _ONE_RECORD_BYTES = 1 << 14
-_TURN_ROWS = 2048  # a few milliseconds of a detector's time
-
-
-class _Shared:
-    """A bundle with the detector that all requests feed, each in its turn."""
-
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle = bundle
-        self._detector: Any = None
-        self._door, self._room = threading.Lock(), threading.Lock()
-
-    def add(self, *arrays: np.ndarray) -> Any:
-        # Whoever waits holds the door, so a thread that has just left cannot push in again.
-        with self._door:
-            self._room.acquire()
-        try:
-            if self._detector is None:
-                kind = RecordDetector if self.bundle.dialect == RECORDS else FlaggedRows
-                self._detector = kind(self.bundle)
-            return self._detector.add(*arrays)
-        finally:
-            self._room.release()
 
 
 class _Plan(NamedTuple):
     """What is the same for all records with the same keys."""
 
-    shared: _Shared
+    shared: SharedDetector
     dialect: Dialect
     input_keys: dict[str, str]  # our name -> the record's key
     view_keys: dict[str, str]  # empty without addresses and times
@@ -69,7 +47,7 @@ class Predictor:
         self, default: str | None = None, load: Callable[[str], Bundle] = load_bundle
     ) -> None:
         self._default, self._load = default, load
-        self._loaded: dict[str, _Shared] = {}
+        self._loaded: dict[str, SharedDetector] = {}
         self._plan = lru_cache(maxsize=64)(self._make_plan)
 
     def forget(self) -> None:
@@ -90,7 +68,7 @@ class Predictor:
         batches = list(judge_table(shared.bundle, table, with_views))
         raised: list[Incident] = []
         for views, inputs, nodes, scores in (batch.placed for batch in batches if batch.placed):
-            for turn in _turns(len(views)):
+            for turn in turns(len(views)):
                 raised += shared.add(views[turn], inputs[:, turn], nodes[turn], scores[turn])
         nodes = _joined([batch.nodes for batch in batches], np.int32)
         scores = _joined([batch.scores for batch in batches], np.float32)
@@ -105,14 +83,11 @@ class Predictor:
     ) -> Prediction:
         if len(body) <= min(_ONE_RECORD_BYTES, max_bytes or len(body)) and body.startswith(b"{"):
             try:
-                document = parse_json(body)
+                records = records_in(parse_json(body))
             except ValueError:
-                pass
-            else:
-                records = listed_records(document)
-                records = [document] if records is None else records
-                if len(records) == 1 and isinstance(records[0], dict):
-                    return self.predict_record(records[0], model)
+                records = []  # JSON Lines, or a fault that the table's reader will name
+            if len(records) == 1 and isinstance(records[0], dict):
+                return self.predict_record(records[0], model)
         return self.predict_table(open_table(body, max_rows, max_bytes), model)
 
     def predict_record(self, record: Mapping[str, Any], model: str | None = None) -> Prediction:
@@ -152,31 +127,29 @@ class Predictor:
             shared, dialect, input_keys, view_keys, rules_for(bundle.dialect, bundle.columns)
         )
 
-    def _route(self, header: Header, model: str | None, table: str) -> _Shared:
+    def _route(self, header: Header, model: str | None, table: str) -> SharedDetector:
         if model is None and self._default and fits(self._named(self._default).bundle, header):
             model = self._default
         shared = self._named(model or default_name(header, table))
         require_fit(shared.bundle, header, table)
         return shared
 
-    def _named(self, name: str) -> _Shared:
-        return self._loaded.get(name) or self._loaded.setdefault(name, _Shared(self._load(name)))
+    def _named(self, name: str) -> SharedDetector:
+        return self._loaded.get(name) or self._loaded.setdefault(
+            name, SharedDetector(self._load(name))
+        )
 
 
-def _judge_flow_log(shared: _Shared, table: Table) -> Prediction:
+def _judge_flow_log(shared: SharedDetector, table: Table) -> Prediction:
     places, verdicts = [], []
     for views, rows in by_start(table_views(table)):
         places.append(rows)
-        verdicts += [shared.add(views[turn]) for turn in _turns(len(views))]
+        verdicts += [shared.add(views[turn]) for turn in turns(len(views))]
     rows = _joined(places, np.int64)
     nodes, scores = np.empty(len(rows), np.int32), np.empty(len(rows), np.float32)
     nodes[rows] = _joined([verdict[0] for verdict in verdicts], np.int32)
     scores[rows] = _joined([verdict[1] for verdict in verdicts], np.float32)
     return Prediction(shared.bundle, nodes, scores, latest(i for v in verdicts for i in v[2]))
-
-
-def _turns(rows: int) -> Iterator[slice]:
-    return (slice(first, first + _TURN_ROWS) for first in range(0, rows, _TURN_ROWS))
 
 
 def _joined(parts: list[np.ndarray], dtype: type) -> np.ndarray:

@@ -7,7 +7,8 @@ import numpy as np
 
 from elmwatch.capture.packet import TCP, UDP
 from elmwatch.errors import InputError
-from elmwatch.records.exporters import EXPORTERS, Exporter, Row, choose
+from elmwatch.records.exporters import EXPORTERS
+from elmwatch.records.measures import Exporter, Row, choose
 from elmwatch.tables.dialects import Dialect
 from elmwatch.tables.faults import BadCell
 from elmwatch.tables.header import Header

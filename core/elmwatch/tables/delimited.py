@@ -43,10 +43,9 @@ class DelimitedReader:
             self._refuse_totals(block, line)
             lines = count_bytes(block, "\n")
             frame = None
-            # Mostly empty lines would each become a whole row of nulls in polars.
-            for typed in attempts if lines * len(columns) <= len(block) else ():
-                if (frame := self._read_regular(block, columns, typed, line)) is not None:
-                    break
+            if lines * len(columns) <= len(block):  # polars fills each empty line with nulls
+                tries = (self._read_regular(block, columns, typed, line) for typed in attempts)
+                frame = next((frame for frame in tries if frame is not None), None)
             if not block.isspace():
                 yield self._read_irregular(block, columns, line) if frame is None else frame
             line += lines
@@ -104,7 +103,7 @@ class DelimitedReader:
             separator=layout.separator,
             quote_char=layout.quote,
             skip_lines=blank_lines,
-            null_values="-" if layout.comment == "#" else None,
+            null_values=layout.unset,
             encoding="utf8" if block.isascii() else "utf8-lossy",
         )
         try:
@@ -117,7 +116,8 @@ class DelimitedReader:
         if count_bytes(block, layout.separator) != frame.height * (len(layout.names) - 1):
             return None
         # A row of spaces, or the header again, passes as text.
-        for name in {columns[0], columns[-1]} - set(numeric) if has_gaps or not numeric else ():
+        suspects = {columns[0], columns[-1]} if has_gaps or not numeric else set()
+        for name in suspects.difference(numeric):
             if frame[name].str.strip_chars().is_in(["", self.header.spelling(name)]).any():
                 return None
         return frame
@@ -141,11 +141,8 @@ class DelimitedReader:
         cells_of = {name: [row[self._positions[name]] for row in rows] for name in columns}
         schema = {LINE: pl.UInt32} | dict.fromkeys(columns, pl.String)
         frame = pl.DataFrame({LINE: lines} | cells_of, schema=schema)
-        return (
-            frame.with_columns(pl.col(columns).replace("-", None))
-            if self._layout.comment == "#"
-            else frame
-        )
+        unset = self._layout.unset
+        return frame.with_columns(pl.col(columns).replace(unset, None)) if unset else frame
 
     def _malformed(self, error: csv.Error, line: int) -> InputError:
         return InputError(

@@ -11,11 +11,10 @@ from elmwatch.errors import InputError
 from elmwatch.tables.dialects import OTHER, SURICATA
 from elmwatch.tables.header import Header, name_key, read_header, recognise
 from elmwatch.tables.layout import MOST_COLUMNS
-from elmwatch.tables.objects import flattened, listed_records, parse_json
+from elmwatch.tables.objects import flattened, parse_json, record_slices, records_in
 from elmwatch.tables.source import LINE, LONGEST_TEXT, Source, TooLarge, count_bytes
 
 _SAMPLE_ROWS = 200
-_DOCUMENT_BATCH = 4096
 
 Numbered = tuple[int, Any]  # a parsed value, after the number of its line or place
 
@@ -29,7 +28,7 @@ class JsonReader:
         first: Iterable[Numbered] = (
             self._parse_lines(source.first_lines(), 1)
             if self._document is None
-            else enumerate(self._document, 1)
+            else enumerate(next(self._slices(self._document)), 1)
         )
         sample = [self._object(*numbered) for numbered in islice(first, _SAMPLE_ROWS)]
         self._sample = list(map(flattened, sample))
@@ -44,12 +43,13 @@ class JsonReader:
 
     def frames(self, columns: list[str], numeric: Collection[str]) -> Iterator[pl.DataFrame]:
         if self._document is not None:
-            for first in range(0, len(self._document), _DOCUMENT_BATCH):
-                records = self._document[first : first + _DOCUMENT_BATCH]
+            row = 1
+            for records in self._slices(self._document):
                 frame = self._read_regular(_as_lines(records), len(records), columns, numeric)
                 if frame is None:
-                    frame = self._read_irregular(enumerate(records, first + 1), columns).drop(LINE)
+                    frame = self._read_irregular(enumerate(records, row), columns).drop(LINE)
                 yield frame
+                row += len(records)
             return
         line = 1
         for block in self._source.blocks():
@@ -60,11 +60,11 @@ class JsonReader:
                 yield self._read_irregular(self._parse_lines(block, line), columns)
             line += lines
 
-    def _whole_document(self) -> list[Any] | None:
-        """The records, unless each has a line of its own."""
+    def _whole_document(self) -> bytes | None:
+        """All of the text, unless each record has a line of its own."""
         try:
             first = parse_json(self._source.first_lines().lstrip().partition(b"\n")[0])
-            if isinstance(first, dict) and listed_records(first) is None:
+            if isinstance(first, dict) and records_in(first) == [first]:
                 return None
         except ValueError:
             pass
@@ -76,17 +76,17 @@ class JsonReader:
                     f"{self._source.name} is a JSON document of over {LONGEST_TEXT >> 20} MiB, or "
                     "its first line is broken. Give JSON Lines, one record on each line."
                 )
+        return bytes(text)
+
+    def _slices(self, document: bytes) -> Iterator[list[Any]]:
         try:
-            document = parse_json(bytes(text))
+            yield from record_slices(document)
         except ValueError as error:
             raise InputError(f"{self._source.name} is not valid JSON: {error}.") from None
-        records = listed_records(document)
-        if records == []:
-            raise InputError(f"{self._source.name} has no records. Give at least one.")
-        return records or [document]
 
     def _read_header(self) -> Header:
-        records = self._sample
+        if not (records := self._sample):
+            raise InputError(f"{self._source.name} has no records. Give at least one.")
         if any(recognise(list(record)) is SURICATA for record in records[:20]):
             # The first events may all be of other types.
             records = [record for record in records if record.get("event_type") == "flow"]

@@ -46,8 +46,8 @@ class LabelCleaner:
         return cleaned
 
     def _name(self, cell: str, column: str) -> str | None:
-        name = unicodedata.normalize("NFKC", _MANGLED_DASH.sub(" - ", cell))
-        name = " ".join(name.replace("\0", "").split()).removesuffix(".")  # as in KDD Cup 99
+        name = _MANGLED_DASH.sub(" - ", " ".join(cell.replace("\0", "").split()))
+        name = unicodedata.normalize("NFKC", name).removesuffix(".")  # as in KDD Cup 99
         name = re.sub(r"^(-?\d+)[.,]0+$", r"\1", name)
         if self._dialect is NSL_KDD and self._families:
             name = _FAMILY_OF.get(name.lower(), name)

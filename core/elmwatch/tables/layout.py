@@ -18,7 +18,7 @@ MOST_COLUMNS = 4096
 _SEPARATORS = ",;\t|"
 _TOP_ROWS = 40  # the header is looked for among these
 _SAMPLE_ROWS = 1000
-_ATTRIBUTE = re.compile(r"""^\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.I | re.M)
+_ATTRIBUTE = re.compile(r"""^[ \t]*@attribute[ \t]+('[^']*'|"[^"]*"|\S+)""", re.I | re.M)
 
 
 class Layout(NamedTuple):
@@ -27,6 +27,7 @@ class Layout(NamedTuple):
     separator: str
     quote: str | None = '"'
     comment: str | None = None
+    unset: str | None = None  # stands for no value, in text too
 
     def rows(self, text: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """The cells of each row that is not empty, after the number of its last line."""
@@ -71,7 +72,7 @@ def _zeek(text: str) -> Layout | None:
     if not (fields := re.search(r"^#fields([\t,;|])(.*)", text[:8192], re.M)):
         return None
     separator, above = fields[1], text.count("\n", 0, fields.end()) + 1
-    return Layout(tuple(fields[2].rstrip().split(separator)), above, separator, None, "#")
+    return Layout(tuple(fields[2].rstrip().split(separator)), above, separator, None, "#", "-")
 
 
 def _arff(text: str) -> Layout | None:
@@ -92,21 +93,31 @@ def _plain(text: str, table: str) -> Layout:
             f"{table} is not a table: its lines have no commas, semicolons or tabs. "
             "Give CSV, JSON Lines, Parquet, or a Zeek or Suricata log."
         )
-    # A title or a note above the table fills few cells.
-    rows = [row for row in tops[separator] if 2 * _filled(row[1]) > width] or tops[separator]
+    return _find_header(tops[separator], separator, width, table)
+
+
+def _find_header(
+    top: list[tuple[int, list[str]]], separator: str, width: int, table: str
+) -> Layout:
+    rows = [row for row in top if 2 * _filled(row[1]) > width] or top  # a title fills few cells
     for line, cells in rows:
-        if names := _published_order(cells):
-            return Layout(names, line - 1, separator)
         if recognise(cells[:MOST_COLUMNS]) is not OTHER:
             return Layout(_trimmed(cells), line, separator)
-    names_only = [row for row in rows if not any(map(looks_numeric, row[1]))]
-    line, cells = names_only[0] if names_only and names_only[0] in rows[:5] else rows[0]
-    if 2 * sum(map(looks_numeric, cells)) >= len(cells) and not _counts_up(cells):
+    line, cells = next((row for row in rows[:5] if not _numbers(row[1])), rows[0])
+    if 2 * _numbers(cells) < len(cells):
+        return Layout(_trimmed(cells), line, separator)
+
+    names = next(filter(None, (_published_order(cells) for _, cells in rows)), ())
+    if _counts_up(cells):
+        return Layout(names or _trimmed(cells), line, separator)
+    if not names:
         raise InputError(
             f"{table} has no header, and its {width} columns are not those of NSL-KDD or "
             "UNSW-NB15. Put the names of the columns on the first line."
         )
-    return Layout(_trimmed(cells), line, separator)
+    # A first row that is cut short must be reported, and not be taken for a title.
+    first = next((line for line, cells in top if _numbers(cells) > 2), line)
+    return Layout(names, first - 1, separator)
 
 
 def _published_order(cells: list[str]) -> tuple[str, ...]:
@@ -133,6 +144,10 @@ def _usual_width(rows: list[tuple[int, list[str]]]) -> int:
 def _counts_up(cells: list[str]) -> bool:
     """pandas numbers the columns of an array."""
     return [cell for cell in cells if cell][:3] == ["0", "1", "2"]
+
+
+def _numbers(cells: list[str]) -> int:
+    return sum(map(looks_numeric, cells))
 
 
 def _filled(cells: list[str]) -> int:

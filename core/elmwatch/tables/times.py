@@ -98,7 +98,7 @@ class TimeReader:
 
         day_first = bool(self._day_first and re.match(_YEAR_LAST, cell))
         try:
-            time = parser.parse(cell, default=datetime.min, dayfirst=day_first)
+            time = parser.parse(cell[:80], default=datetime.min, dayfirst=day_first)
             if time.tzinfo:
                 time = time.astimezone(UTC).replace(tzinfo=None)
         except (ValueError, OverflowError):
