@@ -31,7 +31,7 @@ _QUERIES = {
     "by sensor": [f"{_PAGE}&sensor=edge-1"],
     "by address": [f"{_PAGE}&address=198.51.100.3"],
     "by time": [f"{_PAGE}&since={_END - _WEEK}&until={_END - _WEEK // 2}"],
-    "filters that match nothing": [f"{_PAGE}&attack_type=port_scan&status=muted&sensor=edge-1"],
+    "filters that match nothing": [f"{_PAGE}&address=198.51.100.3&status=acknowledged"],
     "timeline": [f"/v1/timeline?until={_END}"],
     "the console's first load": [
         *("/", "/v1/status", "/v1/sensors"),

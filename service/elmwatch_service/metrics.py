@@ -15,6 +15,7 @@ from elmwatch_service.store import StoreError
 from elmwatch_service.store.search import totals
 
 PACKET_COUNTS = [field.name for field in fields(Counts)]
+DELIVERIES = ("sent", "failed", "refused")
 
 
 def create_registry(service: Service) -> CollectorRegistry:
@@ -24,19 +25,11 @@ def create_registry(service: Service) -> CollectorRegistry:
     return registry
 
 
-def _counter(name: str, meaning: str, value: float) -> Metric:
-    return CounterMetricFamily(f"elmwatch_{name}", meaning, value)
-
-
-def _gauge(name: str, meaning: str, value: float) -> Metric:
-    return GaugeMetricFamily(f"elmwatch_{name}", meaning, value)
-
-
-def _labelled(
-    kind: Any, name: str, meaning: str, labels: str, values: Mapping[Any, float]
-) -> Metric:
-    family = kind(f"elmwatch_{name}", meaning, labels=labels.split())
-    for key, value in values.items():
+def _metric(name: str, meaning: str, values: float | Mapping[Any, float], *labels: str) -> Metric:
+    """A counter if the name ends in _total. With labels, `values` maps theirs to numbers."""
+    kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    family = kind(f"elmwatch_{name}", meaning, labels=labels)
+    for key, value in values.items() if isinstance(values, Mapping) else [((), values)]:
         family.add_metric(key if isinstance(key, tuple) else [key], value)
     return family
 
@@ -46,53 +39,42 @@ class _ServiceCollector(Collector):
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
-        yield _gauge("ready", "1 when /readyz answers 200.", not self._service.problems())
+        yield _metric("ready", "1 when /readyz answers 200.", not self._service.problems())
         yield from self._sensor()
-        yield from self._store()
-        yield from self._followers()
+        with suppress(StoreError):  # the others matter most when the store is damaged
+            yield from self._store()
+            yield from self._outputs()
+            yield from self._fleet()
 
     def _sensor(self) -> Iterator[Metric]:
         if not (traffic := self._service.traffic()):
             return
-        yield _gauge("sensor_up", "1 while packets are being captured.", traffic.up)
-        for name, count in traffic.counts.items():
-            if name in PACKET_COUNTS:
-                yield _counter(f"packets_{name}", f"Packets {name}.", count)
-        others = {name: n for name, n in traffic.counts.items() if name not in PACKET_COUNTS}
-        yield _labelled(CounterMetricFamily, "detector", "The detector's counts.", "count", others)
+        yield _metric("sensor_up", "1 while packets are being captured.", traffic.up)
+        counts, recorder = dict(traffic.counts), self._service.sensed
+        for name in PACKET_COUNTS:
+            yield _metric(f"packets_{name}_total", f"Packets {name}.", counts.pop(name))
+        yield _metric("detector_total", "The detector's counts.", counts, "count")
+        yield _metric("incidents_waiting", "Incidents not yet stored.", recorder.waiting)
+        yield _metric("incidents_lost_total", "Reports lost to a failing store.", recorder.lost)
 
     def _store(self) -> Iterator[Metric]:
-        store, recorder = self._service.store, self._service.sensed
-        yield _gauge("incidents_waiting", "Incidents not yet stored.", recorder.waiting)
-        yield _counter("incidents_lost", "Reports lost while the store failed.", recorder.lost)
-        with suppress(StoreError):  # the other metrics matter most when the store is damaged
-            yield _counter("incidents", "Incidents ever stored.", store.latest().number)
-            labels = "attack_type status origin"
-            stored = totals(store.database, *labels.split())
-            yield _labelled(
-                GaugeMetricFamily, "incidents_stored", "Incidents held.", labels, stored
-            )
+        store, labels = self._service.store, ("attack_type", "status", "origin")
+        yield _metric("incidents_total", "Incidents ever stored.", store.latest().number)
+        held = totals(store.database, *labels)
+        yield _metric("incidents_stored", "Incidents in the store.", held, *labels)
 
-    def _followers(self) -> Iterator[Metric]:
-        outputs = self._service.outputs.counts()
-        backlog = {name: counts["backlog"] for name, counts in outputs.items()}
-        yield _labelled(
-            GaugeMetricFamily, "output_backlog", "Incidents to send.", "output", backlog
-        )
-        results = {
-            (name, result): counts[result]
-            for name, counts in outputs.items()
-            for result in ("sent", "failed", "refused")
-        }
-        yield _labelled(
-            CounterMetricFamily, "output_deliveries", "Attempts.", "output result", results
-        )
+    def _outputs(self) -> Iterator[Metric]:
+        outputs = self._service.outputs.counts().items()
+        backlog = {name: counts["backlog"] for name, counts in outputs}
+        yield _metric("output_backlog", "Incidents still to send.", backlog, "output")
+        results = {(name, key): counts[key] for name, counts in outputs for key in DELIVERIES}
+        yield _metric("output_deliveries_total", "Attempts to send.", results, "output", "result")
         blocks = self._service.blocker.counts()
-        yield _labelled(CounterMetricFamily, "blocks", "Decisions to block.", "result", blocks)
+        yield _metric("blocks_total", "Decisions to block an address.", blocks, "result")
+
+    def _fleet(self) -> Iterator[Metric]:
         for name, count in self._service.fleet.counts().items():
-            if name in ("connected", "backlog"):
-                yield _gauge(f"fleet_{name}", f"The link to the broker: {name}.", count)
-            else:
-                yield _counter(f"fleet_{name}", f"Messages {name}.", count)
+            suffix = "" if name in ("connected", "backlog") else "_total"
+            yield _metric(f"fleet_{name}{suffix}", f"The link to the broker: {name}.", count)
         silent = {sensor.name: sensor.silent for sensor in self._service.fleet.sensors()}
-        yield _labelled(GaugeMetricFamily, "sensor_silent", "1 if unheard.", "sensor", silent)
+        yield _metric("sensor_silent", "1 if the centre no longer hears it.", silent, "sensor")

@@ -22,6 +22,7 @@ class Recorder:
 
     def __init__(self, store: Store, origin: Origin, sensor_name: str) -> None:
         self.lost = 0  # reports that found the waiting room full
+        self.problem: str | None = None
         self._store = store
         self._origin = origin
         self._sensor_name = sensor_name
@@ -70,10 +71,12 @@ class Recorder:
         try:
             if batch:
                 self._store.record(batch, self._origin, self._sensor_name)
-            elif self._store.database.problem:
+            elif self._origin == "sensor" and self._store.database.problem:
                 self._store.save_cursor("probe", 0)  # so that readiness returns on an idle service
-        except StoreError:
+        except StoreError as error:
+            self.problem = str(error)
             return
+        self.problem = None
         with self._lock:
             for incident in batch:
                 if self._waiting.get(incident.id) is incident:

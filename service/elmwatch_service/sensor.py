@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from elmwatch.capture.live import open_interface
-from elmwatch.capture.packet import PACKET
+from elmwatch.capture.packet import PACKET, UDP
 from elmwatch.incidents.incident import Incident
 from elmwatch.model.bundle import Bundle
 from elmwatch.pipeline import PacketDetector
@@ -36,6 +36,16 @@ def _clock_offset() -> int:
     return _now() - time.monotonic_ns() // 1000
 
 
+def _load_kernels(bundle: Bundle) -> None:
+    """Judges a made-up packet before we are ready, so that no real one waits for the compiler."""
+    packet = np.zeros(1, PACKET)
+    packet["time"], packet["protocol"] = _now(), UDP
+    detector = PacketDetector(bundle)
+    detector.add(packet)
+    detector.finish()
+    bundle.scores(np.zeros((len(bundle.columns), 1), np.float32))
+
+
 class Sensor:
     def __init__(
         self, settings: Settings, bundle: Bundle, report: Callable[[list[Incident]], None]
@@ -56,6 +66,7 @@ class Sensor:
             self._interface = stack.enter_context(
                 open_interface(self._name, self._settings.filter, self._settings.capture)
             )
+            _load_kernels(self._bundle)
             self._start_detector()
             self._take_counts()
             self._thread.start()
@@ -86,7 +97,6 @@ class Sensor:
     def _start_detector(self) -> None:
         self._offset = _clock_offset()
         self._detector = PacketDetector(self._bundle)
-        self._detector.add(np.empty(0, PACKET))  # loads the kernels before we claim to be ready
 
     def _run(self) -> None:
         try:

@@ -65,7 +65,8 @@ class Service:
 
     def problems(self) -> list[str]:
         """Why the service is not ready. A dead output is no reason: it will catch up."""
-        problems = [self.sensor.problem if self.sensor else None, self.store.database.problem]
+        storing = self.store.database.problem or self.sensed.problem
+        problems = [self.sensor.problem if self.sensor else None, storing]
         return [problem for problem in problems if problem]
 
     def traffic(self) -> Traffic | None:

@@ -37,6 +37,7 @@ def judge_upload(capture: Path, model: Path, most_bytes: int, seconds: float) ->
     # The alarm ends this process: one that overruns after its parent was killed, and an idle one,
     # whose memory is better given back.
     signal.alarm(math.ceil(seconds) + IDLE_SECONDS)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to answer
     os.nice(max(0, NICENESS - os.nice(0)))
     warnings = BufferingHandler(capacity=1000)
     logging.basicConfig(handlers=[warnings], force=True)

@@ -3,6 +3,7 @@
 Whatever a file does to that process, the sensor and the other requests go on.
 """
 
+import os
 import shutil
 from collections.abc import AsyncIterable
 from pathlib import Path
@@ -32,6 +33,7 @@ class Uploads:
         self._workers = anyio.Semaphore(WORKERS)
         self._places = anyio.Semaphore(MOST_SPOOLED)
         shutil.rmtree(spool, ignore_errors=True)  # what a killed service left behind
+        os.environ["PYTHONSAFEPATH"] = "1"  # or workers would import from the working folder
 
     async def judge(self, body: AsyncIterable[bytes], bundle: Bundle) -> Findings:
         if not self._places.value:
@@ -66,6 +68,8 @@ class Uploads:
     async def _run_worker(self, capture: Path, model: Path) -> Findings:
         most_bytes, seconds = self._settings.max_capture_bytes, self._settings.max_capture_seconds
         try:
+            # Started outside the time limit, as anyio leaks a worker that is cancelled that early.
+            await to_process.run_sync(os.getpid)
             with anyio.fail_after(seconds):
                 return await to_process.run_sync(
                     judge_upload, capture, model, most_bytes, seconds, cancellable=True

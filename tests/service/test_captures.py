@@ -50,6 +50,11 @@ def test_what_is_no_capture_gets_its_cause(service, body, cause):
     assert (answer.status_code, cause in answer.json()["detail"]) == (400, True)
 
 
+def test_a_form_is_told_how_to_send_the_file(service):
+    answer = service.client.post("/v1/captures", files={"file": udp_capture()})
+    assert (answer.status_code, "--data-binary" in answer.json()["detail"]) == (400, True)
+
+
 def test_a_cut_off_capture_is_read_with_a_warning(service):
     report = upload(service, udp_capture(30)[:-5]).json()
     assert report["packets"]["processed"] == 29
@@ -90,7 +95,7 @@ def test_a_stuck_worker_holds_up_nothing_and_a_dead_one_is_replaced(service, ser
 
 
 def test_a_worker_that_overruns_is_ended(tmp_path, udp_model):
-    with serving(tmp_path, "--model", udp_model, "--set", "max_capture_seconds=0.3") as service:
+    with serving(tmp_path, "--model", udp_model, "--set", "max_capture_seconds=0.1") as service:
         answer = upload(service, udp_capture())
-        assert (answer.status_code, "within 0.3 s" in answer.json()["detail"]) == (413, True)
+        assert (answer.status_code, "within 0.1 s" in answer.json()["detail"]) == (413, True)
         eventually(lambda: not workers_of(service))

@@ -58,4 +58,8 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         return problem(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
-    return problem(503 if isinstance(error, OSError) else 400, str(error))
+    if isinstance(error, OSError):
+        return problem(503, str(error))
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        return problem(400, "Send the file itself, not a form: curl --data-binary @FILE")
+    return problem(400, str(error))

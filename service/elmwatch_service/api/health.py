@@ -74,7 +74,8 @@ async def liveness(service: TheService) -> Health:
 async def readiness(service: TheService) -> Health:
     """Fails while packets cannot be captured or incidents cannot be stored."""
     if service.problems():
-        part = "store is failing" if service.store.database.problem else "sensor is not capturing"
+        is_blind = service.sensor and service.sensor.problem
+        part = "sensor is not capturing" if is_blind else "store is failing"
         raise HTTPException(503, f"The {part}. GET /v1/status gives the cause.")
     return Health("ready")
 

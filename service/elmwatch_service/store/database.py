@@ -107,3 +107,11 @@ class Database:
         with self._write_lock, self._read_lock:
             self._reader.close()
             self._writer.close()
+
+
+def next_change(connection: sqlite3.Connection) -> int:
+    """A number for a change to an incident, higher than any before."""
+    [[change]] = connection.execute(
+        "UPDATE cursors SET position = position + 1 WHERE name = 'change' RETURNING position"
+    )
+    return change

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from elmwatch.incidents.incident import Incident
-from elmwatch_service.store.database import Database
-from elmwatch_service.store.mutes import Mute, first_match, mutes_in_force
+from elmwatch_service.store.database import Database, next_change
+from elmwatch_service.store.mutes import Mute, first_match, match_again, mutes_in_force
 from elmwatch_service.store.rows import Origin, StoredIncident, from_row
 
 DEFAULT_KEEP = 100_000
@@ -75,7 +75,7 @@ class Store:
         with self._changing() as connection:
             connection.execute(
                 "UPDATE incidents SET acknowledged = ?, change = ? WHERE id = ?",
-                [acknowledged, _next_change(connection), incident_id],
+                [acknowledged, next_change(connection), incident_id],
             )
         return self.get(incident_id)
 
@@ -98,7 +98,7 @@ class Store:
                 "INSERT INTO mutes VALUES (NULL, ?, ?, ?, ?, ?, ?, 0) RETURNING *",
                 [attack_type, source, target, note, now, seconds and now + seconds],
             )
-            _match_again(connection, "status = 'open'", [])
+            match_again(connection, "status = 'open'", [])
             [row] = connection.execute("SELECT * FROM mutes WHERE id = ?", [row["id"]])
         return Mute(**row)
 
@@ -106,7 +106,7 @@ class Store:
         """Reopens the incidents that only this mute covered."""
         with self._changing() as connection:
             removed = connection.execute("DELETE FROM mutes WHERE id = ?", [mute_id]).rowcount
-            _match_again(connection, "mute = ?", [mute_id])
+            match_again(connection, "mute = ?", [mute_id])
         return bool(removed)
 
     def raised_after(self, number: int, limit: int = 100) -> list[StoredIncident]:
@@ -178,13 +178,6 @@ def _find(connection: sqlite3.Connection, incident_id: str) -> sqlite3.Row:
     return connection.execute("SELECT * FROM incidents WHERE id = ?", [incident_id]).fetchone()
 
 
-def _next_change(connection: sqlite3.Connection) -> int:
-    [[change]] = connection.execute(
-        "UPDATE cursors SET position = position + 1 WHERE name = 'change' RETURNING position"
-    )
-    return change
-
-
 def _upsert(
     connection: sqlite3.Connection, new: Incident, origin: Origin, sensor: str, mutes: list[Mute]
 ) -> None:
@@ -196,20 +189,9 @@ def _upsert(
     reported_at = time.time() if origin in ("posted", "upload") else new.raised_at
     subject = new.attack_type, new.source, new.target
     mute = first_match(mutes, *subject)
-    change = _next_change(connection)
+    change = next_change(connection)
     connection.execute(_UPSERT, [change, new.id, reported_at, *subject, origin, sensor, mute, body])
 
 
 def _is_older(new: Incident, old: Incident) -> bool:
     return (new.flows, new.packets, new.last_seen) < (old.flows, old.packets, old.last_seen)
-
-
-def _match_again(connection: sqlite3.Connection, condition: str, values: list[int]) -> None:
-    mutes = mutes_in_force(connection)
-    query = f"SELECT number, mute, attack_type, source, target FROM incidents WHERE {condition}"
-    for number, old, *subject in connection.execute(query, values).fetchall():
-        if (new := first_match(mutes, *subject)) != old:
-            connection.execute(
-                "UPDATE incidents SET mute = ?, change = ? WHERE number = ?",
-                [new, _next_change(connection), number],
-            )

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import ip_address, ip_network
 
+from elmwatch_service.store.database import next_change
+
 _network = lru_cache(ip_network)
 
 
@@ -44,3 +46,15 @@ def first_match(
     mutes: list[Mute], attack_type: str, source: str | None, target: str | None
 ) -> int | None:
     return next((mute.id for mute in mutes if mute.matches(attack_type, source, target)), None)
+
+
+def match_again(connection: sqlite3.Connection, condition: str, values: list[int]) -> None:
+    """Gives each incident that meets the SQL condition the mute that now covers it, if any."""
+    mutes = mutes_in_force(connection)
+    query = f"SELECT number, mute, attack_type, source, target FROM incidents WHERE {condition}"
+    for number, old, *subject in connection.execute(query, values).fetchall():
+        if (new := first_match(mutes, *subject)) != old:
+            connection.execute(
+                "UPDATE incidents SET mute = ?, change = ? WHERE number = ?",
+                [new, next_change(connection), number],
+            )

@@ -16,11 +16,12 @@ CREATE TABLE incidents (
     body BLOB NOT NULL -- the Incident, as JSON
 );
 
--- Each filter has an index in the listing's order, so a page costs the same in any size of store.
+-- An incident's kind is its type, status, origin and sensor. There are few kinds, so a listing
+-- merges one run of an index for each kind that it wants, and never reads a row that it skips.
 CREATE INDEX by_time ON incidents (reported_at);
-CREATE INDEX by_source ON incidents (source, reported_at);
-CREATE INDEX by_target ON incidents (target, reported_at);
 CREATE INDEX by_kind ON incidents (attack_type, status, origin, sensor, reported_at);
+CREATE INDEX by_source ON incidents (source, attack_type, status, origin, sensor, reported_at);
+CREATE INDEX by_target ON incidents (target, attack_type, status, origin, sensor, reported_at);
 CREATE INDEX by_mute ON incidents (mute) WHERE mute IS NOT NULL;
 
 -- Counts of incidents by minute, hour and day, and (step 0) in all. Triggers keep them exact.

@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, IPvAnyAddress
@@ -87,11 +87,7 @@ def find_page(database: Database, search: Search) -> Page:
         ]
         merged = heapq.merge(*(map(tuple, run) for run in runs), reverse=True)
         # An incident whose source is its target comes up in two runs.
-        keys = list(
-            dict.fromkeys(
-                islice(merged, 2 * search.limit + 1 if search.address else search.limit + 1)
-            )
-        )
+        keys = [key for key, _ in islice(groupby(merged), search.limit + 1)]
         for run in runs:
             run.close()
         query = "SELECT * FROM incidents WHERE number = ?"
@@ -105,14 +101,15 @@ def find_page(database: Database, search: Search) -> Page:
 
 def _index_runs(connection: sqlite3.Connection, search: Search) -> list[tuple[str, dict[str, Any]]]:
     """The stretches of indexes, each in order of time, that together hold the matches."""
-    kind = search.kind()
-    if search.address:
-        address = str(search.address)
-        return [(f"by_{end}", {end: address, **kind}) for end in ("source", "target")]
-    if not kind:
+    wanted = search.kind()
+    if not (wanted or search.address):
         return [("by_time", {})]
-    query = f"SELECT {', '.join(KIND)} FROM tallies WHERE step = 0 AND {_equal(kind)}"
-    return [("by_kind", dict(row)) for row in connection.execute(query, [*kind.values()])]
+    query = f"SELECT {', '.join(KIND)} FROM tallies WHERE step = 0 AND {_equal(wanted)}"
+    kinds = [dict(row) for row in connection.execute(query, [*wanted.values()])]
+    if not search.address:
+        return [("by_kind", kind) for kind in kinds]
+    address = str(search.address)
+    return [(f"by_{end}", {end: address, **kind}) for end in ("source", "target") for kind in kinds]
 
 
 def _equal(values: dict[str, Any]) -> str:
