@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from elmwatch_service.demo import CAPTURE
 from tests.service.examples import make_incident
+from tests.service.running import serving
 
 NO_POLLING = """
     const later = setTimeout;
@@ -16,8 +17,21 @@ def rows(page):
     return page.locator("tbody tr")
 
 
+def at(moment):
+    return {"first_seen": moment, "raised_at": moment + 1, "last_seen": moment + 4}
+
+
 def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_new_incident_arrives_by_the_event_stream(page, tmp_path):
+    with serving(tmp_path) as service:
+        page.add_init_script(NO_POLLING)
+        page.goto(service.url)
+        expect(page.get_by_text("No incidents yet")).to_be_visible()
+        answer = service.client.post("/v1/captures", content=CAPTURE.read_bytes()).json()
+        expect(rows(page).filter(has_text=answer["incidents"][0]["evidence"])).to_be_visible()
 
 
 def test_a_change_arrives_by_the_event_stream(page, service, store):
@@ -77,11 +91,13 @@ def test_pages_go_back_and_forth(page, service, store):
 
 
 def test_a_bar_of_the_timeline_opens_its_incidents(page, service, store):
-    earlier = make_incident(attack_type="udp_flood", raised_at=time.time() - 1800)
+    earlier = make_incident(attack_type="udp_flood", **at(time.time() - 7200))
     store.record([earlier, make_incident()], "sensor", "timed")
     page.goto(f"{service.url}/#/incidents?sensor=timed")
     page.get_by_role("button", name="UDP flood 1").click()
     expect(rows(page)).to_have_text([re.compile("UDP flood")])
+    page.get_by_role("link", name=earlier.evidence).click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("UDP flood")
 
 
 def test_an_incident_shows_its_evidence_and_works_by_keyboard(page, service, store):
@@ -140,11 +156,12 @@ def test_blocking_warns_of_a_source_that_may_be_forged(page, service, store):
 
 
 def test_an_old_capture_comes_on_top_with_its_own_date(page, service, store):
-    in_2017 = {"first_seen": 1499169600, "last_seen": 1499169604, "raised_at": 1499169601}
     store.record([make_incident(raised_at=time.time() - 60)], "sensor", "dated")
-    store.record([make_incident(**in_2017)], "upload", "dated")
+    store.record([make_incident(**at(1499169600))], "upload", "dated")
     page.goto(f"{service.url}/#/incidents?sensor=dated")
     expect(rows(page).first).to_contain_text("Uploaded capture of 2017-07-04")
+    page.get_by_label("Origin").select_option("upload")
+    expect(page.get_by_role("link", name="2017-07-04 12:00:00")).to_be_visible()
 
 
 def test_a_capture_is_checked(page, service):

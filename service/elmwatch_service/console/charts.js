@@ -1,4 +1,4 @@
-// Two charts over time: stacked bars for incidents, and lines for rates.
+// Charts over time: stacked bars and lanes for incidents, and lines for rates.
 
 import { h, svg } from "./dom.js";
 import { clock, compact, date } from "./format.js";
@@ -17,22 +17,42 @@ function tickLabel(time, span) {
   return span > 900 ? clock(time).slice(0, 5) : clock(time);
 }
 
-function frame(since, until, top, plot) {
-  const span = until - since;
-  const ticks = Array.from({ length: TICKS }, (_, index) =>
-    tickLabel(since + (span * index) / (TICKS - 1), span),
+const axis = (name, labels) =>
+  h(
+    `div.${name}`,
+    { "aria-hidden": "true" },
+    labels.map((label) => h("span", label)),
   );
-  const axis = (name, labels) =>
-    h(
-      `div.${name}`,
-      { "aria-hidden": "true" },
-      labels.map((label) => h("span", label)),
-    );
+
+function timeAxis(since, until) {
+  const span = until - since;
+  const ticks = Array.from({ length: TICKS }, (_, index) => since + (span * index) / (TICKS - 1));
+  return axis(
+    "x-axis",
+    ticks.map((time) => tickLabel(time, span)),
+  );
+}
+
+const frame = (since, until, top, plot) =>
+  h("div.chart", axis("y-axis", [top, top / 2, 0].map(compact)), plot, timeAxis(since, until));
+
+/** Each lane is `{name, tone, spans: [{start, end, label, href}]}`. */
+export function laneChart(since, until, lanes) {
+  const share = (seconds) => `${(100 * seconds) / (until - since)}%`;
+  const draw = ({ start, end, label, href }) =>
+    h("a", {
+      href,
+      title: label,
+      "aria-label": label,
+      style: { left: share(start - since), width: share(end - start) },
+    });
   return h(
     "div.chart",
-    axis("y-axis", [top, top / 2, 0].map(compact)),
-    plot,
-    axis("x-axis", ticks),
+    lanes.map(({ name, tone, spans }) => [
+      h("span.lane-name", name),
+      h("div.lane", { class: tone }, spans.map(draw)),
+    ]),
+    timeAxis(since, until),
   );
 }
 

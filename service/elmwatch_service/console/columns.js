@@ -24,13 +24,13 @@ export function target({ target, targets, target_port }) {
   return plural(targets, "target") + (target_port ? `, port ${target_port}` : "");
 }
 
-const address = (incident) => `#/incidents?${new URLSearchParams({ id: incident.id })}`;
+export const addressOf = (incident) => `#/incidents?${new URLSearchParams({ id: incident.id })}`;
 
 const COLUMNS = [
   [
     "Incident",
     (incident) => [
-      h("a", { href: address(incident) }, attackName(incident.attack_type)),
+      h("a", { href: addressOf(incident) }, attackName(incident.attack_type)),
       h("small", incident.evidence),
     ],
   ],
@@ -45,7 +45,7 @@ export function incidentTable(incidents, moreColumns, isFresh = () => false) {
     class: `${incident.status === "open" ? "" : "handled"} ${isFresh(incident) ? "fresh" : ""}`,
     onclick(event) {
       const isSelecting = !getSelection().isCollapsed;
-      if (!isSelecting && !event.target.closest("a, button")) location.hash = address(incident);
+      if (!isSelecting && !event.target.closest("a, button")) location.hash = addressOf(incident);
     },
   });
   return h("div.incidents", table([...COLUMNS, ...moreColumns], incidents, row));

@@ -8,7 +8,9 @@ export const score = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 
 const significant = numbers({ maximumSignificantDigits: 3 });
 
 export const measure = (value) => (Math.abs(value) >= 100 ? count(value) : significant(value));
-export const droppedShare = ({ dropped, offered }) => percent(offered && dropped / offered);
+// In significant digits, so that a few drops never read as 0%.
+export const droppedShare = ({ dropped, offered }) =>
+  `${significant(offered && (100 * dropped) / offered)}%`;
 export const plural = (number, one, many = `${one}s`) =>
   `${count(number)} ${number === 1 ? one : many}`;
 export const sentence = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");

@@ -1,12 +1,12 @@
 // Checking a capture file, chosen here or dropped on any page.
 
 import { uploadCapture } from "../api.js";
-import { colour } from "../attacks.js";
 import { incidentTable } from "../columns.js";
 import { h } from "../dom.js";
-import { bytes, count, duration, moment, plural } from "../format.js";
+import { bytes, count, moment, plural } from "../format.js";
 import { refresh, region } from "../live.js";
 import { button, card, empty, heading, notice, toast } from "../parts.js";
+import { laneTimeline } from "../timeline.js";
 
 let latest = null; // {name, result | problem}, kept while the user looks at other pages
 let limit = Infinity;
@@ -107,27 +107,13 @@ function drawOutcome(upload) {
           "Nothing found",
           "No traffic in this capture looks like an attack that the model knows.",
         )
-      : incidentTable(
-          incidents.toSorted((a, b) => a.first_seen - b.first_seen),
-          [spanColumn(incidents)],
-        ),
+      : incidentTable(incidents, [
+          ["First seen", (incident) => moment(incident.first_seen), "time"],
+        ]),
   );
-  return [warnings.map((warning) => notice("warning", warning)), findings];
-}
-
-/** A timeline on the capture's own clock, however old that is. */
-function spanColumn(incidents) {
-  const since = Math.min(...incidents.map((incident) => incident.first_seen));
-  const span = Math.max(...incidents.map((incident) => incident.last_seen)) - since || 1;
-  const draw = ({ first_seen, last_seen, attack_type }) => {
-    const style = {
-      marginLeft: `${(98 * (first_seen - since)) / span}%`,
-      width: `${(98 * (last_seen - first_seen)) / span}%`,
-    };
-    return [
-      h("div.gauge", { class: colour(attack_type) }, h("i", { style })),
-      h("small", `${moment(first_seen)}, for ${duration(last_seen - first_seen)}`),
-    ];
-  };
-  return ["Time in the capture", draw, "time"];
+  return [
+    warnings.map((warning) => notice("warning", warning)),
+    incidents.length > 0 && laneTimeline(incidents),
+    findings,
+  ];
 }

@@ -7,11 +7,12 @@ import { h, icon } from "../../dom.js";
 import { clock, date, moment, now } from "../../format.js";
 import { region } from "../../live.js";
 import { button, empty, heading } from "../../parts.js";
+import { barTimeline, extent, laneTimeline } from "../../timeline.js";
 import { filterControls } from "./filters.js";
 import { drawSummary } from "./summary.js";
-import { drawTimeline } from "./timeline.js";
 
 const PAGE_SIZE = 25;
+const LANES_SECONDS = 3600;
 
 /** The list as it was last filtered, for an incident's page to lead back to. */
 export let listAddress = "#/incidents";
@@ -29,7 +30,9 @@ export function incidentsPage(query) {
   }
 
   const summary = region(drawSummary);
-  const timeline = region((...data) => drawTimeline(...data, address, go));
+  const timeline = region(({ lanes, bars }) =>
+    lanes ? laneTimeline(lanes) : barTimeline(...bars, address, go),
+  );
   const controls = filterControls(query, go);
   const list = region((incidents, next, hasSensor) => {
     if (incidents.length === 0) return isFiltered ? nothingMatches() : nothingYet(hasSensor);
@@ -68,7 +71,14 @@ export function incidentsPage(query) {
         get("incidents", { ...wanted, address, limit: PAGE_SIZE, cursor: trail.at(-1) }),
         get("timeline", wanted),
       ]);
-      timeline.show(since - (since % step), until - (until % step), step, buckets);
+      const [first, latest] = extent(page.incidents);
+      const areFew =
+        page.incidents.length > 0 && !page.next && !cursors && latest - first <= LANES_SECONDS;
+      timeline.show(
+        areFew
+          ? { lanes: page.incidents }
+          : { bars: [since - (since % step), until - (until % step), step, buckets] },
+      );
       list.show(page.incidents, page.next, Boolean(status.sensor));
     },
   };
