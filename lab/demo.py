@@ -13,26 +13,18 @@ from scapy.layers.inet import IP, TCP, UDP
 from scapy.layers.l2 import Ether
 from scapy.utils import PcapReader, PcapWriter
 
-from lab.attacks import wrong_passwords
 from lab.network import V4
 from lab.stage import set_stage
+from lab.usual import usual_attacks
 
 
 def play(stage):
-    stage.at, server, ssh = V4, V4.server, stage.servers.ssh_port
+    stage.at = V4
     stage.behave(stage.network.clients, "web_clients", "small_office", 90)
-    guess = f"-I -l admin -P {wrong_passwords(stage)} -t 16 -s {ssh}"
-    attacks = {
-        f"nmap -n -Pn -sS {server}": 10,
-        f"hydra {guess} {server} ssh": 25,
-        f"slowhttptest -H -c 120 -r 60 -i 4 -l 20 -u {stage.url()}": 22,
-        f"hping3 -qn -I lab0 -a 10.103.4.66 -S -p 443 -c 1500 -i u2000 {server}": 6,
-        f"hping3 -qn -I lab0 -a 10.103.5.66 --udp -p 514 -d 512 -c 1500 -i u2000 {server}": 6,
-    }
-    for number, (command, seconds) in enumerate(attacks.items(), 1):
+    attacks = usual_attacks(stage)
+    for name in ("port_scan", "ssh_bruteforce", "slow_http", "syn_flood", "udp_flood"):
         time.sleep(4)
-        stage.network.attacker.ip(f"route replace {server} dev lab0 src 10.102.{number}.66")
-        stage.attack(*command.split(), seconds=seconds).wait()
+        attacks[name].start().wait()
 
 
 def write_whole(headers, output):

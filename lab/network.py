@@ -1,6 +1,7 @@
 """Four hosts on a hub: server, attacker, clients and sensor. No host has a default route."""
 
 import contextlib
+import ctypes
 import os
 import secrets
 import signal
@@ -71,6 +72,21 @@ class Host:
     def program(self, name, *arguments, seconds, **options):
         command = [sys.executable, "-m", f"lab.programs.{name}", *arguments]
         return self.start(*command, seconds=seconds, **{"stderr": None, **options})
+
+    @contextlib.contextmanager
+    def entered(self):
+        """This thread's new sockets and processes are on this host."""
+        setns = ctypes.CDLL(None).setns
+        with (
+            Path("/proc/thread-self/ns/net").open() as home,
+            Path("/run/netns", self.namespace).open() as host,
+        ):
+            if setns(host.fileno(), 0):
+                raise OSError(f"cannot enter {self.namespace}")
+            try:
+                yield
+            finally:
+                setns(home.fileno(), 0)
 
     def remove(self):
         # Only what this lab started can be in its namespace, daemons' children included.

@@ -48,6 +48,12 @@ class Stage:
         tcpdump.communicate()
         partial.rename(path)
 
+    def aim(self, number):
+        """A source and a target of their own for one of several attacks at once."""
+        source, target = f"10.102.{number}.66", f"10.100.0.{number}"
+        self.network.attacker.ip(f"route replace {target} via {V4.server} src {source}")
+        return source, target
+
     def attack(self, *command, seconds):
         # Tools leave their notes in the folder that they run in.
         return self.network.attacker.start(*command, seconds=seconds, cwd=self.servers.folder)

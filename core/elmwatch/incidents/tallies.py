@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from elmwatch.capture.packet import UDP
 from elmwatch.compiled import Record, helper, kernel
 from elmwatch.hashing import SEEDS, address_key, joined_key
 from elmwatch.lookup import ENTRY_FIELDS, Lookup, claim_slot, find_slot, new_lookup
 from elmwatch.view import PROVEN, SECOND
 
 BY_PAIR, BY_TARGET, BY_SOURCE = range(3)
-ENOUGH = (8.0, 24.0, 24.0)  # evidence that raises each kind of tally; a flagged view adds 1 to 3
+ENOUGH = (8.0, 24.0, 24.0)  # evidence that raises each kind of tally; a flagged view adds 1 to 4
 MANY = 5  # hosts
 QUIET = 600 * SECOND  # without a flagged view, after which an incident is over
 _COST_OF_A_BENIGN_VIEW = (0.25, 0.05, 0.1)
@@ -192,8 +193,8 @@ def _weigh(book: Tallies, tally: Record, by: int, view: Record, hosts: Any) -> N
     cost = _COST_OF_A_BENIGN_VIEW[by] * max(0, counts.first - tally.benign_before)
     cost += _COST_OF_ANOTHER_TYPE[by] * max(0, counts.second - tally.flagged_before)
     left = 1 - max(0, moment - tally.latest) / _EVIDENCE_FADES_IN
-    # Some attacks are a few connections with very many packets.
-    weight = 1 + min(2, view.sent_packets / 100)
+    # Some attacks are a few flows with very many requests or datagrams.
+    weight = 1 + min(3, view.sent_packets / 300 if view.protocol == UDP else view.turns / 120)
     tally.evidence = max(0, tally.evidence * left - cost) + weight
     counts.second += 1
     tally.benign_before, tally.flagged_before = counts.first, counts.second

@@ -14,7 +14,7 @@ from elmwatch.context.hosts import CAPACITY, HostContext, places_of
 from elmwatch.context.inputs import COLUMNS, PACKET_ONLY
 from elmwatch.model.node import BENIGN
 from elmwatch.pipeline import LIVE, views_of
-from elmwatch.view import VIEW
+from elmwatch.view import SECOND, VIEW
 from elmwatch_trainer.captures import variations
 from elmwatch_trainer.captures.manifest import Capture, Labelling
 from elmwatch_trainer.captures.ripeness import RIPE, UNRIPE, ripeness
@@ -28,7 +28,7 @@ from elmwatch_trainer.jobs import run_jobs
 ROWS, SIMULATED_ROWS = 100, 30  # of each side of each variation, and of each scene
 VARIATIONS = 4
 BUSY = 100  # views; a small benign capture is varied less
-SCENES, SCENES_AT_ONCE = 600, 100
+SCENES, SCENES_AT_ONCE = 800, 100
 
 _Rows: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -94,8 +94,10 @@ def _simulated(shared: tuple[list[Play], str, int], first: int) -> Examples:
         if dice.chance(0.2):
             packets = variations.half_seen(packets, labelling.label, dice)
         traffic = traffic_of(labelling, packets, dialect)
-        if dice.chance(0.1) and labelling.label == BENIGN and len(traffic.views):
+        if dice.chance(0.15) and labelling.label == BENIGN and variations.is_steady(traffic):
             traffic = variations.in_order(variations.prolonged(traffic, dice))
+        if dialect != LIVE and dice.chance(0.3):  # some exporters write whole seconds
+            traffic.views["start"] -= traffic.views["start"] % SECOND
         parts.append(_sample(traffic, labelling.label, dialect, SIMULATED_ROWS, dice))
     return _joined(f"simulation {first}", parts, 1.0)
 

@@ -9,12 +9,14 @@ import numpy as np
 
 from elmwatch.model.bundle import Bundle
 from elmwatch.model.node import BENIGN
+from elmwatch.pipeline import LIVE, RECORDS
 from elmwatch_trainer.captures.examples import Examples, columns_of
 from elmwatch_trainer.captures.manifest import Capture
 from elmwatch_trainer.options import Options
 from elmwatch_trainer.training import train_bundle
 
-FALSE_ALARMS = 0.008  # of benign rows, most of them hard ones; an incident takes several flags
+# Shares of benign rows. Most of those are hard ones, and an incident takes several flags.
+FALSE_ALARMS = {LIVE: 0.004, RECORDS: 0.015}
 MAX_NEURONS = 300
 
 log = logging.getLogger(__name__)
@@ -49,7 +51,9 @@ def fit_bundle(examples: Sequence[Examples], dialect: str, options: Options) -> 
     inputs, labels, weights, sources = stack(examples)
     options = replace(
         options,
-        false_alarms=FALSE_ALARMS if options.false_alarms is None else options.false_alarms,
+        false_alarms=FALSE_ALARMS[dialect]
+        if options.false_alarms is None
+        else options.false_alarms,
         max_neurons=options.max_neurons or MAX_NEURONS,
     )
     columns = columns_of(dialect)

@@ -21,37 +21,44 @@ def ripeness(label: str, row: Mapping[str, np.ndarray], dialect: str) -> np.ndar
     crowd = np.maximum(row["listener_flows_30s"], row["target_flows_2s"])
     exchanges = row["turns"] / 2 if is_live else row["sent_packets"] / 3
     requests = flows * np.maximum(exchanges - 3, 1)
+    has_ended = (row["has_fin"] + row["has_reset"] > 0) | (not is_live)
+    is_kept_busy = (exchanges > 8) & ((row["pace"] > 3) | (not is_live))
     match label:
         case "port_scan":
-            return np.maximum(row["pair_ports_300s"] / 14, row["sweep_hosts_300s"] / 30)
+            # A flow log does not tell a ping from the ICMP error that a victim sends back.
+            is_probe = is_tcp | (row["is_udp"] > 0) | is_live
+            return is_probe * np.maximum(row["pair_ports_300s"] / 14, row["sweep_hosts_300s"] / 30)
         case "syn_flood":
+            if not is_live:
+                return is_tcp * crowd / np.where(row["has_fin"] > 0, 450, 200)
             crafted = (row["opens_with_options"] == 0) | (row["server_accepted"] > row["handshake"])
-            unused = row["has_fin"] == 0
-            return (
-                is_tcp
-                * crowd
-                / np.where(crafted if is_live else unused, 25 if is_live else 200, 450)
-            )
+            unused = row["service_fruitless_share_30s"] > 80
+            return is_tcp * crowd * np.where(crafted, 1 / 25, unused / 450)
         case "udp_flood":
             enough = np.where(row["sent_bytes"] == 0, 25, 300)
             return row["is_udp"] * np.maximum(crowd / enough, row["sent_packets"] / 1000)
         case "http_flood":
-            is_alike = (row["service_reply_spread"] < 50) | (exchanges > 6)
-            served = np.minimum(requests / 450, np.where(is_alike, RIPE, UNRIPE))
+            keeps_coming = row["service_flows_2s"] / 12
+            is_alike = has_ended & (row["service_reply_spread"] < 15) & (keeps_coming > 1)
+            served = np.minimum(requests / 450, np.where(is_alike | is_kept_busy, RIPE, UNRIPE))
             # A server that is overrun says nothing. Unlike a slow attack, the requests keep coming.
             is_ignored = (row["open_for"] > 10) & (row["trickle"] == 0) | (not is_live)
-            ignored = is_ignored * np.minimum(flows / 120, row["service_flows_2s"] / 12)
+            ignored = is_ignored * np.minimum(flows / 120, keeps_coming)
             return spoke * np.where(answered, served, ignored)
         case "web_attack":
-            return spoke * answered * requests / 120
+            is_repeating = is_kept_busy & ((row["repeated_replies"] > 25) | (not is_live))
+            is_alike = (row["service_reply_spread"] < 20) | is_repeating
+            return spoke * answered * np.minimum(requests / 120, np.where(is_alike, RIPE, UNRIPE))
         case "slow_http":
-            trickles = (row["trickle"] > 0) & (row["client_spoke_last"] > 0) | (row["stalled"] > 0)
-            is_slow = trickles if is_live else row["duration"] > 3000
-            return spoke * np.maximum(
-                is_slow * flows / 20, ~answered * (row["open_for"] > 20) * flows / 100
-            )
-        case "ssh_bruteforce":
-            return spoke * (row["turns" if is_live else "sent_packets"] >= 8) * flows / 5
-        case "ftp_bruteforce":
-            return spoke * (row["turns"] >= 4 if is_live else answered) * flows / 5
+            trickles = (row["trickle"] > 0) & (row["client_spoke_last"] > 0)
+            is_slow = trickles | (row["stalled"] > 0) if is_live else row["duration"] > 3000
+            # After a reply, a trickle may be a WebSocket's heartbeat.
+            enough = np.where(answered & (row["stalled"] == 0) & is_live, 120, 20)
+            is_mute = ~answered & (row["open_for"] > 20)
+            return spoke * flows * np.maximum(is_slow / enough, is_mute / 100)
+        case "ssh_bruteforce" | "ftp_bruteforce":
+            # Until the answer to a password has come, a guess looks like a login.
+            steps = row["turns" if is_live else "sent_packets"]
+            has_guessed = steps >= (8 if label == "ssh_bruteforce" else 4)
+            return spoke * answered * has_guessed * (has_ended | (row["open_for"] > 3)) * flows / 5
     return np.full(len(flows), RIPE)

@@ -62,13 +62,19 @@ def half_seen(packets: np.ndarray, label: str, random: np.random.Generator) -> n
 
 
 def vary_benign(traffic: Traffic, random: np.random.Generator) -> Traffic:
-    traffic = _paced(traffic, _between(random, 0.3, 2))
+    traffic = _paced(traffic, _between(random, 0.3, 1.5))
     if random.random() < 0.6:
         # A crowd that nobody answers is a flood, so only served traffic grows large.
         most = 60 if np.mean(traffic.views["received_bytes"] > 0) > 0.8 else 4
         end, most = ("client", most) if random.random() < 0.7 else ("server", min(most, 8))
         traffic = _crowded(traffic, end, round(_between(random, 2, most)), random)
-    return prolonged(traffic, random) if random.random() < 0.7 else traffic
+    return prolonged(traffic, random) if is_steady(traffic) and random.random() < 0.7 else traffic
+
+
+def is_steady(traffic: Traffic) -> bool:
+    """Whether ordinary traffic could go on like this. A burst that went on would be a flood."""
+    starts = traffic.views["start"]
+    return len(starts) > 0 and np.ptp(np.quantile(starts, [0.25, 0.75])) > 12 * SECOND
 
 
 def vary_attack(traffic: Traffic, label: str, random: np.random.Generator) -> Traffic:
@@ -89,7 +95,7 @@ def vary_attack(traffic: Traffic, label: str, random: np.random.Generator) -> Tr
 
 
 def in_order(traffic: Traffic) -> Traffic:
-    """As the meter would give them: by moment, with the views of one moment waiting for each other."""
+    """As the meter would give them: by moment, and those of one moment waiting for each other."""
     views, moment = traffic.views, SECOND // 4
     moments = (views["start"] + views["age"] + moment - 1) // moment
     order = np.lexsort((views["start"], moments))[:MOST_VIEWS]

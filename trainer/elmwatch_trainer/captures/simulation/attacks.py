@@ -99,7 +99,7 @@ def syn_flood(scene: Scene) -> list[Flows]:
     )
     is_open, answering = dice.chance(0.6), dice.pick(0, 0, 1, 1, dice.random())
     is_plain = header < 40 or (is_open and answering > 0.5)  # real clients do neither
-    slowest = (4 if sources < 10 else 10) if is_plain else (60 if sources == 1 else 500)
+    slowest = (5 if sources < 10 else 40) if is_plain else (60 if sources == 1 else 500)
     flows = _attempts(scene, dice.between(slowest, 1e5), sources)
     flows.syn_header, flags = header, dice.pick(SYN, SYN, SYN, SYN | ECE | CWR)
     if sources > 300 and dice.chance(0.3):  # reflected, or to any port
@@ -167,9 +167,9 @@ def http_flood(scene: Scene) -> list[Flows]:
         )
         return [flows.close()]
     overrun = dice.pick(0, 0, 0, dice.random(), 1, 1)
-    rate = dice.between(10, 500) if overrun > 0.7 else dice.between(35, 5000)
+    rate = dice.between(10, 500) if overrun > 0.7 else dice.between(35, dice.pick(300, 20_000))
     spread = dice.pick(0, 0, dice.between(0.07 if rate < 400 else 0.005, 0.4 if overrun else 0.2))
-    flows = _attempts(scene, rate * sources, sources, 1500 + 150 * sources)
+    flows = _attempts(scene, rate * sources, sources, dice.count(1000, 5000) + 400 * sources)
     flows.connect(silent=dice.chance(overrun * dice.pick(0, 0.5), flows.count))
     unused = dice.chance(dice.pick(0, 0.02, 0.3), flows.count)
     flows.close(where=unused & dice.chance(0.5)).alive &= ~unused
@@ -265,15 +265,15 @@ def web_attack(scene: Scene) -> list[Flows]:
     if each == 1:
         flows = _attempts(scene, dice.between(8, 300), most=2500)
     else:
-        threads, pace = dice.pick(1, 1, dice.count(2, 40)), dice.between(15, 20_000)
+        threads, pace = dice.pick(1, 1, dice.count(2, 40)), dice.between(6, 20_000)
         nth = np.arange(max(threads, min(12_000 // each, dice.count(10, 300))))
         flows = Flows(dice, nth // threads * each * threads / pace, ATTACKER, SERVER, scene.port)
     shape = flows.count, each
     requests = np.rint(request) + dice.poisson(dice.between(2, 30), shape) * dice.pick(1, 1, 3)
     requests[:, 0] += dice.pick(0, 0, 8)
-    replies = np.rint(reply) + (requests - request) * dice.pick(0, 0, 1)
+    replies = np.rint(reply) + (requests - request) * dice.pick(0, 0, 0, 1)
     replies *= np.where(
-        dice.chance(dice.pick(0, 0.02, 0.15), shape), dice.between(0.3, 30, shape), 1
+        dice.chance(dice.pick(0, 0.02, 0.1), shape), dice.between(0.3, 30, shape), 1
     )
     replies += dice.pick(0, 0, dice.count(5, 100)) * dice.chance(0.5, shape)
     if each == 1 and dice.chance(0.25):  # fetches the form before each guess

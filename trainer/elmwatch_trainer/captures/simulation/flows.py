@@ -49,7 +49,7 @@ class Flows:
         self.now, self.alive = starts.astype(float), np.ones(self.count, bool)
         self.clients, self.servers, self.ports = map(self._each, (clients, servers, ports))
         self.client_ports: Any = dice.integers(dice.pick(1024, 32_768), 65_536, self.count)
-        self.syn_header = dice.pick(28, 32, 40, 40, 44)
+        self.syn_header = dice.pick(20, 28, 32, 32, 40, 40, 40, 44)
         trip = dice.pick(dice.between(1e-4, 2e-3), dice.between(2e-3, 0.25))
         trips = trip * dice.lognormal(0, dice.pick(0.05, 0.7), self.count)
         near = dice.pick(0.02, 0.98)  # the sensor is at one end
@@ -69,7 +69,7 @@ class Flows:
         self._add(rows, self.now[rows], *(self._each(x)[rows] for x in (by_client, flags, size)))
 
     def connect(self, refused: Any = False, silent: Any = False) -> Self:
-        """A handshake. Flows that are refused or get no answer end here, as a real stack's would."""
+        """A handshake, as a real stack makes it. Flows that are refused or unanswered end here."""
         self.send(True, SYN, wait=0)
         for pause in self.dice.pick((1.01, 2, 4), (1.01, 1, 1, 2), (3, 6), ()):
             self.send(True, SYN, wait=pause, where=silent)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from elmwatch.capture.packet import ACK, ICMP, UDP
+from elmwatch.capture.packet import ACK, ICMP, TCP, UDP
 from elmwatch_trainer.captures.simulation.flows import Flows
 from elmwatch_trainer.captures.simulation.parts import (
     SERVER,
@@ -96,7 +96,7 @@ def polling(scene: Scene) -> list[Flows]:
     dice = scene.dice
     clients, servers = dice.pick((1, 1), (1, dice.count(2, 500)), (dice.count(2, 50_000), 1))
     spread = dice.pick(0, 0, dice.between(0.003, 0.3))
-    fastest = (6 if spread else 18) if clients * servers < 10 else 4
+    fastest = 6 if spread and clients * servers < 10 else 18
     flows = _visits(
         scene,
         min(dice.between(0.05, fastest) * clients * servers, dice.between(50, 5000)),
@@ -135,7 +135,7 @@ def chatter(scene: Scene) -> list[Flows]:
     shape, is_short = (flows.count, dice.count(50, 800)), dice.chance(0.6)
     requests = dice.around(dice.between(4, 900), dice.pick(0, 0, 0.03, 0.4), shape)
     replies = dice.around(dice.between(2, 90 if is_short else 9000), dice.pick(0, 0, 0.4), shape)
-    return [flows.ask(requests, replies, 1 / dice.between(1, 2000 if is_short else 5)).close()]
+    return [flows.ask(requests, replies, 1 / dice.between(1, 2000 if is_short else 3)).close()]
 
 
 def port_checks(scene: Scene) -> list[Flows]:
@@ -161,30 +161,25 @@ def port_checks(scene: Scene) -> list[Flows]:
 def staying(scene: Scene) -> list[Flows]:
     """Idle keep-alive connections, WebSockets and long polls."""
     dice = scene.dice
-    clients = dice.pick(1, 1, dice.count(2, 5000))
+    clients, is_secure = dice.pick(1, 1, dice.count(2, 5000)), dice.chance(0.4)
+    kind = dice.pick("idle", "idle", "ping", "ping", "heartbeat", "push", "poll")
     flows = _visits(scene, dice.between(1, 1000), clients, most=dice.count(30, 1500))
-    secure(flows.connect())
-    hello, interval = (
-        dice.around(dice.between(30, 900), dice.pick(0, 0.02, 0.3), flows.count),
-        dice.between(1, 90),
-    )
+    if kind == "poll" or (kind == "heartbeat" and is_secure):  # hundreds would be a slow attack
+        flows.alive &= np.arange(flows.count) < 60 * clients
+    secure(flows.connect(), is_secure)
+    hello = dice.around(dice.between(30, 900), dice.pick(0, 0.02, 0.3), flows.count)
     welcome = dice.around(dice.between(4, 5000), dice.pick(0, 0, 0.5), flows.count)
-    shape, kind = (
-        (flows.count, min(int(70 / interval), 12) + 1),
-        dice.pick(*["idle", "ping", "ping", "push", "poll"]),
-    )
-    flows.alive &= kind != "poll" or np.arange(flows.count) < 60 * clients
     flows.ask(hello, welcome, working=dice.uniform(5, 60, flows.count) if kind == "poll" else 0.002)
+    interval = dice.between(0.8, 90)
+    shape = flows.count, min(int(70 / interval), 14) + 1
+    small = dice.around(dice.between(2, 400), dice.pick(0, 0, 0.5), shape)
     if kind == "ping":
-        ping = dice.around(dice.between(2, 300), dice.pick(0, 0, 0.5), shape)
-        flows.ask(
-            ping, dice.pick(0, dice.count(2, 300), dice.count(2, 300)), np.full(shape, interval)
-        )
-    elif kind == "push":
-        flows.say(-dice.around(dice.between(2, 600), dice.pick(0, 0.5), shape), interval)
+        flows.ask(small, dice.count(2, 3000), interval)
+    elif kind in ("heartbeat", "push"):
+        flows.say(small if kind == "heartbeat" else -small, interval)
     elif dice.chance(0.5):
         for _ in range(3):
-            flows.send(True, ACK, dice.pick(0, 1), wait=interval)
+            flows.send(True, ACK, dice.pick(0, 0, 1), wait=interval)
             flows.send(False, ACK)
     return [flows.close(dice.between(1, 200))]
 
@@ -288,10 +283,24 @@ def retrying(scene: Scene) -> list[Flows]:
             scene, min(dice.between(0.1, 5) * clients, 40), clients, servers, protocol=UDP
         )
         return [flows.say([dice.count(20, 300)] * dice.count(1, 4), dice.between(0.5, 5))]
-    flows = _visits(
-        scene, min(dice.between(0.1, 25) * clients, dice.between(30, 250)), clients, servers
-    )
+    rate = min(dice.between(0.1, 25) * clients, dice.between(30, 250))
+    flows = _visits(scene, rate, clients, servers)
+    flows.syn_header = flows.syn_header if rate < 3 * clients**0.3 else 40
     closed = dice.chance(0.6)
+    return [flows.connect(refused=closed, silent=not closed)]
+
+
+def stray_probes(scene: Scene) -> list[Flows]:
+    """What every address on the Internet gets all day: a probe or two from each of many hosts."""
+    dice = scene.dice
+    protocol = dice.pick(TCP, TCP, UDP)
+    flows = _visits(
+        scene, dice.between(0.05, 15), 100_000, dice.count(1, 250), 500, protocol=protocol
+    )
+    flows.ports, flows.syn_header = dice.count(20, 65_535, flows.count), dice.pick(20, 24, 40)
+    if protocol == UDP:
+        return [flows.say([dice.count(1, 200)])]
+    closed = dice.chance(0.5)
     return [flows.connect(refused=closed, silent=not closed)]
 
 
@@ -393,3 +402,4 @@ SERVED: list[Play] = [browsing, browsing, proxy, polling, staying, lookups]
 ORDINARY = [*SERVED, proxy, proxy, polling, bursts, bursts, chatter, port_checks, port_checks]
 ORDINARY += [staying, database, bulk, ssh_automation, ssh_automation, ftp_transfers, retrying]
 ORDINARY += [retrying, lookups, streams, announcing, peers, traceroutes, many_services]
+ORDINARY += [stray_probes, proxy, chatter, staying, ssh_automation, database]
