@@ -14,7 +14,11 @@ from elmwatch.addresses import address_halves, address_text
 from elmwatch.capture.packet import ACK, FIN, PSH, RST, SYN
 from elmwatch.errors import InputError
 from elmwatch.records.address_parser import parse_addresses
+from elmwatch.records.fields import view_columns
 from elmwatch.records.ordering import by_start, views_by_start
+from elmwatch.records.single import to_view
+from elmwatch.tables.dialects import ZEEK
+from elmwatch.tables.header import read_header
 from elmwatch.tables.reading import open_table
 from elmwatch.view import SECOND, VIEW
 from tests.needs import need_programs
@@ -68,6 +72,20 @@ def test_a_refused_probe_has_no_payload_whatever_its_padding():
         as_lines([zeek(history="Sr", orig_bytes=None, resp_bytes=None, duration=None)]),
     ):
         assert fields(table, "sent_bytes", "received_bytes", "flags") == (0, 0, SYN | RST | ACK)
+
+
+def test_the_sender_of_a_lone_syn_ack_is_the_client():
+    record = zeek(history="^h", orig_pkts=0, orig_ip_bytes=0, resp_pkts=1, resp_ip_bytes=47)
+    names = read_header(tuple(record)).spellings
+    alone = to_view({name: record[names[name]] for name in view_columns(ZEEK, names)}, ZEEK)
+    assert alone == views(as_lines([record]))
+    assert address_text(*alone[["client_high", "client_low"]].item()) == "198.51.100.2"
+    assert alone[["client_port", "sent_packets", "sent_bytes", "received_packets"]].item() == (
+        443,
+        1,
+        7,
+        0,
+    )
 
 
 def test_icmp_has_no_ports_and_no_flags():

@@ -19,6 +19,8 @@ PORTS = ("src_port", "dst_port")
 
 _LARGEST = 2.0**53
 _MOST_PACKETS = 2**32 - 1
+_OPPOSITES = [(f"client_{part}", f"server_{part}") for part in ("high", "low", "port")]
+_OPPOSITES += [(f"sent_{count}", f"received_{count}") for count in ("packets", "bytes")]
 
 
 def is_flow_log(dialect: Dialect, columns: Collection[str]) -> bool:
@@ -72,6 +74,17 @@ def view_fields(row: Row, exporter: Exporter) -> dict[str, Any]:
         "protocol": flow.protocol,
         "flags": flow.flags * (flow.protocol == TCP),
     }
+
+
+def start_at_sender(views: np.ndarray) -> None:
+    """Turns round, in place, each flow in which only the server sent anything.
+
+    Exporters take the receiver of a lone SYN-ACK for the client, which would put the blame for a
+    reflected flood on its victim.
+    """
+    rows = np.flatnonzero((views["sent_packets"] == 0) & (views["received_packets"] > 0))
+    for one, other in _OPPOSITES:
+        views[one][rows], views[other][rows] = views[other][rows], views[one][rows]
 
 
 def _held(value: Any, most: float) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from elmwatch.addresses import address_halves
 from elmwatch.records.exporters import EXPORTERS
-from elmwatch.records.fields import ADDRESSES, view_fields
+from elmwatch.records.fields import ADDRESSES, start_at_sender, view_fields
 from elmwatch.tables.dialects import TIMES, Dialect
 from elmwatch.view import SECOND, VIEW
 
@@ -38,7 +38,10 @@ def to_view(record: Mapping[str, Any], dialect: Dialect) -> np.ndarray:
         elif name not in ADDRESSES:
             row[name] = nan if value is None else value + 0.0  # text raises
     fields.update(view_fields(row, exporter))
-    return np.array([tuple(fields.values())], VIEW)
+    view = np.array([tuple(fields.values())], VIEW)
+    if fields["sent_packets"] < 1:
+        start_at_sender(view)
+    return view
 
 
 def _microseconds(time: Any, dialect: Dialect) -> int:

@@ -7,7 +7,13 @@ import polars as pl
 
 from elmwatch.records.address_parser import parse_addresses
 from elmwatch.records.exporters import EXPORTERS
-from elmwatch.records.fields import ADDRESSES, require_flow_log, view_columns, view_fields
+from elmwatch.records.fields import (
+    ADDRESSES,
+    require_flow_log,
+    start_at_sender,
+    view_columns,
+    view_fields,
+)
 from elmwatch.tables.dialects import DIALECTS, Dialect
 from elmwatch.tables.faults import refuse_first
 from elmwatch.tables.reading import Table
@@ -39,6 +45,7 @@ def to_views(frame: pl.DataFrame, dialect: Dialect | str) -> np.ndarray:
     with np.errstate(invalid="ignore", over="ignore"):
         for field, values in view_fields(row, exporter).items():
             views[field] = values
+    start_at_sender(views)
     return views
 
 

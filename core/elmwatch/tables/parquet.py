@@ -12,7 +12,7 @@ from elmwatch.tables.source import Source
 
 MAGIC = b"PAR1"
 
-_BATCH_ROWS = 1 << 16
+_BATCH_ROWS = 1 << 17
 _SAMPLE_ROWS = 1000
 
 
@@ -38,7 +38,9 @@ class ParquetReader:
 
     def frames(self, columns: list[str], numeric: Collection[str]) -> Iterator[pl.DataFrame]:
         with self._explained():
-            yield from self._rows.select(columns).collect_batches(chunk_size=_BATCH_ROWS)
+            # polars' own batching reads far ahead, and holds whole row groups.
+            for first in range(0, self._rows.select(pl.len()).collect().item(), _BATCH_ROWS):
+                yield self._rows.select(columns).slice(first, _BATCH_ROWS).collect()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
