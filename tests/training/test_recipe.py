@@ -74,7 +74,7 @@ def test_validation_rows_teach_no_neuron():
 def test_groups_stay_together_unless_a_class_has_only_one():
     groups = np.repeat(np.arange(9), 30)
     labels = np.select([groups < 5, groups < 8], [0, 1], 2)
-    folds = deal_folds(labels, 3, seed=0, groups=groups)
+    folds = deal_folds(labels, seed=0, groups=groups)
     assert [len(set(folds[groups == group])) for group in range(9)] == [1] * 8 + [3]
 
 

@@ -7,9 +7,10 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from elmwatch.errors import InputError
 from elmwatch.model.node import BENIGN
-from elmwatch_trainer.problem import ALWAYS_TRAINS
 
 MAX_CLASSES = 100
+FOLDS = 5
+GROUP_FOLDS = 3  # fewer, so that each can hold a group of every class
 
 
 def number_classes(
@@ -45,22 +46,21 @@ def places_in_class(labels: np.ndarray, seed: int) -> np.ndarray:
     return places
 
 
-def deal_folds(
-    labels: np.ndarray, count: int, seed: int, groups: np.ndarray | None = None
-) -> np.ndarray:
+def deal_folds(labels: np.ndarray, seed: int, groups: np.ndarray | None = None) -> np.ndarray:
     """A fold for each row. The rows of a group stay together."""
+    places = places_in_class(labels, seed)
     if groups is None:
-        return (places_in_class(labels, seed) * count).astype(np.int8)
+        return (places * FOLDS).astype(np.int8)
     groups = np.unique(groups, return_inverse=True)[1]
-    count = min(count, groups.max() + 1)
-    folds = np.full(len(labels), ALWAYS_TRAINS, np.int8)
-    if count > 1:
-        splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+    folds = np.zeros(len(labels), np.int8)
+    if groups.max() + 1 < GROUP_FOLDS:
+        folds[:] = groups
+    else:
+        splitter = StratifiedGroupKFold(GROUP_FOLDS, shuffle=True, random_state=seed)
         for fold, (_, held_out) in enumerate(splitter.split(labels, labels, groups)):
             folds[held_out] = fold
     # A class that lies in one fold would be unknown to the machine that is to be judged on it.
     for label in np.unique(labels):
-        rows = np.flatnonzero(labels == label)
-        if np.ptp(folds[rows]) == 0:
-            folds[rows] = deal_folds(labels[rows], max(count, 2), seed)
+        if np.ptp(folds[labels == label]) == 0:
+            folds[labels == label] = places[labels == label] * GROUP_FOLDS
     return folds

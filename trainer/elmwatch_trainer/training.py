@@ -14,7 +14,6 @@ from elmwatch_trainer.preprocessing import fit_encoding, usual_values
 from elmwatch_trainer.problem import ALWAYS_TRAINS, Problem, Recipe
 from elmwatch_trainer.splitting import deal_folds, number_classes, places_in_class
 
-FOLDS = 3
 PAPER_VALIDATION = 0.25  # of the rows that are not for testing, which makes 60/20/20
 
 
@@ -45,7 +44,7 @@ def train_bundle(
     if validation is None and options.recipe == "paper":
         validation = places_in_class(labels, options.seed) < PAPER_VALIDATION
     if validation is None:
-        folds, fitting = deal_folds(labels, FOLDS, options.seed, groups), np.ones(len(labels), bool)
+        folds, fitting = deal_folds(labels, options.seed, groups), np.ones(len(labels), bool)
     else:
         folds, fitting = np.where(validation, 0, ALWAYS_TRAINS), ~validation
         _check_mask(classes, labels, validation)

@@ -15,7 +15,8 @@ from elmwatch_trainer.default.sampling import Task, nearness
 MAX_INPUTS = 6
 TRIES = 16  # random ramps for each plane
 OBLIQUE = 0.3  # the share of them that read two features
-NARROWEST = 0.1  # a ramp's width, as a share of the way from rival to anchor
+NARROWEST = 0.05  # a ramp's width, as a share of the way from rival to anchor
+LEAST_STEP = 0.03  # by which a further plane must raise the gain, or it would only fit noise
 LEAST_GAP = 1e-4  # between two values; across less, float32 could not hold a ramp
 
 _RAMP = np.dtype([("inputs", "i4"), ("features", "i4", 2), ("weights", "f4", 2), ("bias", "f4")])
@@ -29,15 +30,17 @@ def draw_neurons(
     ridge: float,
     random: np.random.Generator,
 ) -> HiddenLayer:
-    """Up to `count` neurons that read only the given features."""
+    """Up to `count` neurons that read the given features. A repeated feature is likelier."""
+    features, choices = np.unique(features, return_inverse=True)
     pulls = task.costs * task.signs * task.shortfalls(scores)
     ramps = np.zeros((count, MAX_INPUTS), _RAMP)
     if pulls.any():
-        strengths = np.abs(pulls, dtype=np.float64)
-        anchors = random.choice(len(pulls), count, p=strengths / strengths.sum())
+        # Rows that are plainly wrong anchor far more often than the many that are merely unsure.
+        urgency = np.abs(pulls, dtype=np.float64) * task.shortfalls(scores) ** 2
+        anchors = random.choice(len(pulls), count, p=urgency / urgency.sum())
         stiffness = task.costs * nearness(task.signs, scores)
         rows = _in_blocks(task.encoded[features]), _in_blocks(pulls), _in_blocks(stiffness)
-        _draw(*rows, task.signs, anchors, ridge, random.integers(2**32), ramps)
+        _draw(*rows, task.signs, anchors, choices, ridge, random.integers(2**32), ramps)
     plane_counts = np.count_nonzero(ramps["inputs"], axis=1)
     ramps = ramps[ramps["inputs"] > 0]
     used = np.arange(2) < ramps["inputs"][:, None]
@@ -62,6 +65,7 @@ def _draw(
     stiffness: np.ndarray,
     signs: np.ndarray,
     anchors: np.ndarray,
+    choices: np.ndarray,
     ridge: float,
     seed: int,
     ramps: np.ndarray,
@@ -76,13 +80,14 @@ def _draw(
             rival_count = _list_rivals(signs, anchor, outputs, rivals)
             for _ in range(TRIES if rival_count and spare else 0):
                 rival = rivals[_below(rival_count)]
-                if _draw_ramp(pool, anchor, rival, spare, tried[0]):
+                if _draw_ramp(pool, choices, anchor, rival, spare, tried[0]):
                     _narrow(pool, tried[0], outputs, narrowed)
                     gain = _gain(narrowed, signs[anchor], pulls, stiffness, ridge)
                     if gain > best:
                         best, ramps[neuron, plane] = gain, tried[0]
             if not ramps[neuron, plane].inputs:
                 break
+            best += LEAST_STEP * abs(best)
             spare -= ramps[neuron, plane].inputs
             _narrow(pool, ramps[neuron, plane], outputs, outputs)
 
@@ -102,13 +107,15 @@ def _list_rivals(signs: np.ndarray, anchor: int, outputs: np.ndarray, rivals: np
 
 
 @helper
-def _draw_ramp(pool: np.ndarray, anchor: int, rival: int, spare: int, ramp: Record) -> bool:
+def _draw_ramp(
+    pool: np.ndarray, choices: np.ndarray, anchor: int, rival: int, spare: int, ramp: Record
+) -> bool:
     """Fills in a random ramp, unless it finds no feature that tells the two rows apart."""
     wanted = 2 if spare > 1 and np.random.random() < OBLIQUE else 1
     ramp.inputs, ramp.weights[1] = 0, 0
     at_rival = distance = 0.0
     for _ in range(16):
-        feature = _below(len(pool))
+        feature = choices[_below(len(choices))]
         start = pool[feature].flat[rival]
         gap = pool[feature].flat[anchor] - start
         if abs(gap) > LEAST_GAP:

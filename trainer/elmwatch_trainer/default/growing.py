@@ -14,6 +14,7 @@ POOL_ROWS = 1000  # that they are drawn between
 ROUND_ROWS = 4000  # that they are chosen and fitted on
 FINAL_ROWS = 16_000
 RIDGE = 16.0
+DRAW_RIDGE = 3.0  # weak, so that a small cluster can win a ramp
 LEAST_GAIN = 0.5  # in loss, of which a row that is plainly wrong has about 4
 MEMORY = 0.7  # a row that was hard stays likely in later samples, or they would undo its repair
 
@@ -48,7 +49,8 @@ def grow(
         sample, _ = task.sample(hardness, ROUND_ROWS, random)
         room = int(np.ceil(max_neurons * (number / len(plan)) ** 1.5)) - len(machine.layer)
         pool, places = task.sample(hardness, POOL_ROWS, random)
-        drawn = draw_neurons(pool, scores[places], features, CANDIDATES, RIDGE, random)
+        features = _favouring_proven(features, machine.layer, random)
+        drawn = draw_neurons(pool, scores[places], features, CANDIDATES, DRAW_RIDGE, random)
         machine = _extended(machine, drawn, sample, room)
     return machine, np.maximum(MEMORY * hardness, difficulty(task, machine.scores(task.encoded)))
 
@@ -66,3 +68,11 @@ def _extended(machine: Machine, drawn: HiddenLayer, sample: Task, room: int) -> 
     weights = np.append(machine.weights, np.zeros(len(taken)))
     weights = solve_weights(np.vstack([design, candidates[taken]]), sample, RIDGE, weights, steps=3)
     return Machine(HiddenLayer.joined([machine.layer, drawn[taken]]), weights)
+
+
+def _favouring_proven(
+    features: np.ndarray, layer: HiddenLayer, random: np.random.Generator
+) -> np.ndarray:
+    """The features, and as many again from those that the kept neurons read."""
+    proven = layer.terms["feature"] if len(layer) else features
+    return np.append(features, random.choice(proven, len(features)))

@@ -17,10 +17,10 @@ from elmwatch_trainer.options import NONE, Options
 from elmwatch_trainer.problem import ALWAYS_TRAINS, Problem
 from elmwatch_trainer.selection import choose_features
 
-MAX_NEURONS = 384
+MAX_NEURONS = 500
 ROUNDS = 10
 TUNER = "aoa"
-BENIGN_COST = 4.0  # a false alarm is worse than an attack under the wrong name
+BENIGN_COST = 3.0  # a false alarm is worse than an attack under the wrong name
 BALANCE = 0.1  # the power of its rarity by which an attack's rows weigh more
 
 
@@ -77,17 +77,19 @@ def _fit_node(problem: Problem, job: tuple[int, np.ndarray, Options]) -> _Fitted
             trials.append(Trial(machine, *samples))
         settings, curve = tune(trials, tuner, int(random.integers(2**32)))
 
+    # The mean of the machines sheds variance too, so each needs less ridge than it would alone.
+    ridge = settings.ridge / len(folds)
     machines, scores = [], np.zeros_like(whole.signs)
     for (machine, hardness), task, fold in zip(grown, tasks, folds, strict=True):
         smaller = machine.first(settings.neurons(machine))
-        machines.append(settle(smaller, task, hardness, settings.ridge, random))
+        machines.append(settle(smaller, task, hardness, ridge, random))
         scores[fold] = machines[-1].scores(problem.encoded)[fold]
     held_out = problem.folds != ALWAYS_TRAINS
     accuracy = best_balanced_accuracy(
         scores[held_out], whole.signs[held_out] > 0, problem.weights[held_out]
     )
     node = _mean_of(machines, problem.classes[attack], accuracy)
-    chosen = {"neurons": len(node.layer), "ridge": settings.ridge}
+    chosen = {"neurons": len(node.layer), "ridge": ridge}
     tuning = {"optimiser": tuner, "settings": chosen, "curve": curve} if curve else None
     return _Fitted(node, scores[held_out], tuning)
 

@@ -5,6 +5,7 @@ import numpy as np
 from elmwatch.model.layer import HiddenLayer
 from elmwatch_trainer.default.sampling import Task, nearness
 
+PURE_RIDGE = 0.1  # the share of the ridge for a neuron that is on for one class only
 _ROUNDING = 2e-5  # of a float32 Gram matrix; adding it to the diagonal keeps that positive
 
 
@@ -20,7 +21,7 @@ def solve_weights(
 
     This is Newton's method on the squared hinge loss. A step is halved until it helps.
     """
-    penalty = _penalty(len(design), ridge)
+    penalty = _penalty(design, task, ridge)
     scores = weights.astype(np.float32) @ design
     loss = task.loss(scores) + penalty @ weights**2
     for _ in range(steps):
@@ -50,7 +51,7 @@ def most_useful(
     """The candidates that lower the loss most, each given the design and those taken before it."""
     scores, known = weights.astype(np.float32) @ design, len(design)
     both = np.vstack([design, candidates])
-    penalty = _penalty(len(both), ridge)
+    penalty = _penalty(both, task, ridge)
     gram = _gram(both, task.costs * nearness(task.signs, scores), penalty)
     pull = (both @ (task.costs * task.signs * task.shortfalls(scores))).astype(np.float64)
     pull[:known] -= penalty[:known] * weights
@@ -62,12 +63,12 @@ def most_useful(
     novelty, factors = gram.diagonal().copy(), np.zeros((count, len(gram)))
     taken: list[int] = []
     while len(taken) < min(count, len(gram)):
-        gains = pull**2 / np.maximum(novelty, ridge)
+        gains = pull**2 / np.maximum(novelty, penalty[known:])
         gains[taken] = -1
         best = int(gains.argmax())
         if gains[best] < least_gain:
             break
-        scale = np.sqrt(max(novelty[best], ridge))
+        scale = np.sqrt(max(novelty[best], penalty[known + best]))
         factor = factors[len(taken)] = (gram[best] - factors[:, best] @ factors) / scale
         pull -= factor * pull[best] / scale
         novelty -= factor**2
@@ -75,8 +76,16 @@ def most_useful(
     return np.array(taken, np.intp)
 
 
-def _penalty(size: int, ridge: float) -> np.ndarray:
-    return np.append(1e-3, np.full(size - 1, ridge))  # the bias is all but free
+def _penalty(design: np.ndarray, task: Task, ridge: float) -> np.ndarray:
+    """The ridge of each neuron, in step with how mixed the rows are that it is on for.
+
+    One ridge for all would either fit the noise where classes overlap, or shrink away the neuron
+    that finds a small, clean cluster.
+    """
+    mean_sign = design @ (task.costs * task.signs) / (design @ task.costs + 1e-9)
+    penalty = ridge * (PURE_RIDGE + (1 - PURE_RIDGE) * (1 - mean_sign.astype(np.float64) ** 2))
+    penalty[0] = 1e-3  # the bias is all but free
+    return penalty
 
 
 def _gram(design: np.ndarray, row_weights: np.ndarray, penalty: np.ndarray) -> np.ndarray:

@@ -5,8 +5,8 @@ from scipy.ndimage import gaussian_filter1d
 
 LEVELS = np.concatenate([np.arange(-0.9, 1.5, 0.025), 1.5 * 1.25 ** np.arange(20)], dtype="f4")
 NEUTRAL = int(np.abs(LEVELS).argmin())
-SMOOTHING = 3  # levels; a threshold should be good for its neighbours too, not for a few rows
-MISS = 0.3  # the macro-F1 that it would be worth to find all attacks, under whatever name
+SMOOTHING = 2  # levels; a threshold should be good for its neighbours too, not for a few rows
+MISS = 1.0  # the macro-F1 that it would be worth to find all attacks, under whatever name
 FALSE_ALARM = 3.0  # what one costs in missed attacks, unless a budget says otherwise
 
 
@@ -59,7 +59,7 @@ class _Ballot:
         """Moves each threshold in turn to where it is worth most, at this price of false alarms."""
         levels = np.full(len(self._heights), NEUTRAL, np.uint8)
         # Where nothing else decides, stay near the score at which both classes are as likely.
-        reluctance = 1e-5 * np.abs(np.arange(len(LEVELS)) - NEUTRAL)
+        reluctance = 3e-5 * np.abs(np.arange(len(LEVELS)) - NEUTRAL)
         for _ in range(3):
             for node in range(len(levels)):
                 worth = gaussian_filter1d(self._worth(node, levels, price), SMOOTHING, truncate=2)

@@ -14,8 +14,8 @@ from elmwatch_trainer.optimisers import minimise
 
 AGENTS, ITERATIONS = 4, 3
 TRIAL_ROWS = 4000
-FEWEST = 0.4  # the smallest share of the neurons that may be kept
-RIDGE_RANGE = 256.0  # from the weakest ridge to the strongest, around the one used in growing
+FEWEST = 0.5  # the smallest share of the neurons that may be kept
+RIDGE_RANGE = 64.0  # from the weakest ridge to the strongest, around the one used in growing
 
 
 @dataclass(frozen=True)
