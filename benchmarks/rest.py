@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 import timeit
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -18,7 +18,8 @@ from elmwatch.meter.export import flows
 from elmwatch_service.store import Store
 from tests.service.examples import make_incident
 
-_SECONDS, _CSV_ROWS, _PACKETS, _FEW, _MANY = 4, 400_000, 10_000_000, 1_000, 1_000_000
+_SECONDS, _CSV_ROWS, _FEW, _MANY = 4, 400_000, 1_000, 1_000_000
+_PACKETS = (3_000_000, 10_000_000)
 _NOT_FEATURES = r"^\s*(Flow ID|Source IP|Source Port|Destination IP|Protocol|Timestamp|Label)$"
 _TYPES = ("port_scan", "syn_flood", "udp_flood", "http_flood", "ssh_bruteforce")
 _WEEK, _END = 7 * 86400, 1_750_000_000
@@ -47,7 +48,7 @@ def rows(scale: float = 1.0) -> Iterator[Row]:
         with _service(folder, f"--set=max_capture_bytes={1 << 40}") as url:
             yield from _one_record(url, table, folder)
             yield _large_csv(url, table, int(_CSV_ROWS * scale), folder)
-            yield _upload(url, int(_PACKETS * scale))
+            yield from (_upload(url, int(packets * scale)) for packets in _PACKETS)
     yield from _stored(int(_MANY * scale))
 
 
@@ -58,6 +59,7 @@ def _one_record(url: str, table: pl.DataFrame, folder: Path) -> Iterator[Row]:
     work, unit = "One-record `POST /v1/predict`", "µs a request"
     with _running(*PYTHON, "-m", "benchmarks.rest_peers", folder / "rows.parquet") as peer:
         forest = _load(f"{peer}/forest", bare)
+        # Repeated, a record with addresses soon looks like a flood, and then grows an incident.
         for kind, body in (("78 features", bare), ("with addresses", placed)):
             ours, parsing = _load(f"{url}/v1/predict", body), _load(f"{peer}/parse", body)
             yield Row(f"{work}, {kind}", ours, "FastAPI and a forest", forest, unit, 25)
@@ -76,7 +78,8 @@ def _large_csv(url: str, table: pl.DataFrame, count: int, folder: Path) -> Row:
 def _upload(url: str, packets: int) -> Row:
     path = capture("mix", packets)
     ours, plain = _post(f"{url}/v1/captures", path), time_process(*ELMWATCH, "detect", path).wall
-    return Row(f"`POST /v1/captures`, {packets:,} packets", ours, "`detect`", plain, within=1.5)
+    work = f"`POST /v1/captures`, {packets:,} packets in {path.stat().st_size / 1e6:,.0f} MB"
+    return Row(work, ours, "`detect`", plain, within=1.5)
 
 
 def _stored(many: int) -> Iterator[Row]:
@@ -120,7 +123,7 @@ def _running(*command: object) -> Iterator[str]:
             process.terminate()
 
 
-def _service(folder: Path, *flags: str):
+def _service(folder: Path, *flags: str) -> AbstractContextManager[str]:
     return _running(*ELMWATCH, "serve", "--port=0", "--data-dir", folder, *flags)
 
 

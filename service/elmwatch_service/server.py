@@ -24,6 +24,7 @@ def serve(settings: Settings, announce: Callable[[Service, str, bool], None]) ->
     """`announce` gets the started service, its URL, and whether the data folder has its token."""
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # log rotation sends it, and needs no answer
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    _keep_small_buffers()
     with _listen(settings.host, settings.port) as listener, open_service(settings) as service:
         host, port = listener.getsockname()[:2]
         token = settings.token.get_secret_value() if settings.token else None
@@ -37,6 +38,14 @@ def serve(settings: Settings, announce: Callable[[Service, str, bool], None]) ->
         announce(service, _url(host, port, server.config.is_ssl), needs_stored_token)
         logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
         server.run([listener])
+
+
+def _keep_small_buffers() -> None:
+    """glibc reuses freed blocks up to the largest that it has seen freed, and gives the rest back.
+
+    Fresh pages for each chunk of a body would make receiving it about three times as costly.
+    """
+    bytes(12 << 20)
 
 
 def _is_no_cancellation(record: logging.LogRecord) -> bool:

@@ -3,11 +3,14 @@
 Whatever a file does to that process, the sensor and the other requests go on.
 """
 
+import asyncio
 import os
 import shutil
 from collections.abc import AsyncIterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 import anyio
 from anyio import to_process, to_thread
@@ -43,7 +46,7 @@ class Uploads:
             folder = TemporaryDirectory(dir=self._spool)
             try:
                 capture = Path(folder.name, "capture")
-                await self._save(body, capture)
+                await _save(body, capture)
                 # The bundle in use, not its file, which may have changed since it was loaded.
                 model = Path(folder.name, bundle.name + SUFFIX)
                 await to_thread.run_sync(bundle.save, model)
@@ -51,19 +54,6 @@ class Uploads:
                     return await self._run_worker(capture, model)
             finally:
                 await to_thread.run_sync(folder.cleanup)
-
-    async def _save(self, body: AsyncIterable[bytes], path: Path) -> None:
-        async with await anyio.open_file(path, "wb") as file:
-            chunks, size = [], 0
-            async for chunk in body:
-                chunks.append(chunk)
-                size += len(chunk)
-                if size >= WRITE_BYTES:
-                    if shutil.disk_usage(path).free < SPARE_BYTES:
-                        raise OSError("The data folder's disk has no room for this capture.")
-                    await file.writelines(chunks)
-                    chunks, size = [], 0
-            await file.writelines(chunks)
 
     async def _run_worker(self, capture: Path, model: Path) -> Findings:
         most_bytes, seconds = self._settings.max_capture_bytes, self._settings.max_capture_seconds
@@ -84,3 +74,25 @@ class Uploads:
                 "The process that judged the capture died, perhaps for lack of memory. "
                 "Send it again."
             ) from None
+
+
+async def _save(body: AsyncIterable[bytes], path: Path) -> None:
+    """Each portion is written on a thread while the next arrives."""
+    loop = asyncio.get_running_loop()
+    with path.open("wb") as file, ThreadPoolExecutor(1) as writer:
+        writing = loop.run_in_executor(writer, _write, file, [])
+        chunks, size = [], 0
+        async for chunk in body:
+            chunks.append(chunk)
+            size += len(chunk)
+            if size >= WRITE_BYTES:
+                await writing
+                writing, chunks, size = loop.run_in_executor(writer, _write, file, chunks), [], 0
+        await writing
+        await loop.run_in_executor(writer, _write, file, chunks)
+
+
+def _write(file: BinaryIO, chunks: list[bytes]) -> None:
+    if shutil.disk_usage(file.name).free < SPARE_BYTES:
+        raise OSError("The data folder's disk has no room for this capture. Free some of it.")
+    file.writelines(chunks)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.examples import save_udp_model
+from tests.service.examples import save_udp_model, udp_capture
 from tests.service.running import eventually, serving
 
 DISCARD = 9
@@ -159,6 +159,7 @@ def test_incidents_wait_out_a_full_disk(small_disk, udp_model):
         assert "disk has room" in service.get("/v1/status")["problems"][0]
         assert flows_of(service) == [20]
         assert service.client.post("/v1/mutes", json={"attack_type": "bot"}).status_code == 503
+        assert service.client.post("/v1/captures", content=udp_capture()).status_code == 503
         (small_disk / "filler").unlink()
         eventually(lambda: flows_of(service) == [30, 20] and readiness(service) == 200)
 
