@@ -16,7 +16,7 @@ NO_BACKGROUND_CONNECTIONS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-PATIENCE_MS = 30_000
+PATIENCE_MS = 120_000  # the first upload may wait for kernels to compile
 
 
 @pytest.fixture(scope="module")
@@ -53,9 +53,7 @@ def folder(tmp_path_factory):
 def service(folder):
     """Shared, so each test keeps to its own addresses or its own sensor's name."""
     need_programs("ip")
-    config = folder / "settings.toml"
-    config.write_text('blocking = "dry-run"\nmax_capture_bytes = 10_485_760')
-    with serving(folder, "--config", config) as running:
+    with serving(folder, "--blocking", "dry-run") as running:
         yield running
 
 

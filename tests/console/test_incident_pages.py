@@ -173,17 +173,18 @@ def test_a_capture_is_checked(page, service):
     expect(rows(page).filter(has_text="Port scan").first).to_be_visible()
 
 
-def test_a_dropped_file_that_cannot_be_used_gets_the_reason(page, service):
-    page.goto(service.url)
-    expect(page.get_by_role("heading", name="Timeline")).to_be_visible()
-    for size, reason in [(100, "is not a capture"), (11 << 20, "over the limit of 10 MiB")]:
-        files = page.evaluate_handle(
-            """size => {
-                const files = new DataTransfer();
-                files.items.add(new File([new Uint8Array(size)], "notes.txt"));
-                return files;
-            }""",
-            size,
-        )
-        page.dispatch_event("main", "drop", {"dataTransfer": files})
-        expect(page.get_by_text("was not checked")).to_contain_text(reason)
+FILE_OF_ZEROS = """size => {
+    const files = new DataTransfer();
+    files.items.add(new File([new Uint8Array(size)], "notes.txt"));
+    return files;
+}"""
+
+
+def test_a_dropped_file_that_cannot_be_used_gets_the_reason(page, tmp_path):
+    with serving(tmp_path, "--set", "max_capture_bytes=1024") as service:
+        page.goto(service.url)
+        expect(page.get_by_text("No incidents yet")).to_be_visible()
+        for size, reason in [(100, "is not a capture"), (1025, "over the limit of 1 KiB")]:
+            files = page.evaluate_handle(FILE_OF_ZEROS, size)
+            page.dispatch_event("main", "drop", {"dataTransfer": files})
+            expect(page.get_by_text("was not checked")).to_contain_text(reason)
