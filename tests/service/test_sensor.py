@@ -77,6 +77,20 @@ def test_sigterm_judges_open_flows_with_an_event_stream_open(tmp_path, udp_model
         assert flows_of(service) == [100]
 
 
+def test_capture_goes_on_while_an_output_hangs(tmp_path, udp_model):
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        webhook = f"http://127.0.0.1:{deaf.getsockname()[1]}/"
+        with watching(tmp_path, udp_model, "--webhook-url", webhook) as service:
+            send(20)
+            deaf.settimeout(60)
+            with deaf.accept()[0]:
+                send(200, source="127.0.0.3")
+                eventually(lambda: flows_of(service) == [200, 20])
+                status = service.get("/v1/status")
+    assert (status["ready"], status["outputs"][0]["behind"]) == (True, 2)
+    assert status["sensor"]["counts"]["offered"] == status["sensor"]["counts"]["processed"] == 220
+
+
 def test_packets_queued_while_the_sensor_is_held_up_keep_their_times(tmp_path, udp_model):
     with watching(tmp_path, udp_model) as service:
         service.process.send_signal(signal.SIGSTOP)

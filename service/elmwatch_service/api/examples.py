@@ -22,7 +22,6 @@ _FLOW = {
 _RECORD = {
     "type": "object",
     "description": "A flow, with the column names of its exporter or data set.",
-    "additionalProperties": {"type": ["number", "string", "boolean", "object", "array", "null"]},
 }
 _RECORDS = {
     "type": "object",
