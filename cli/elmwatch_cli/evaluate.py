@@ -25,11 +25,11 @@ def evaluate(
     """Score a model on labelled data."""
     from elmwatch.model.bundle import load_bundle
     from elmwatch_trainer.cards import score_table
-    from elmwatch_trainer.options import Options
-    from elmwatch_trainer.tables import evaluate_on_tables
+    from elmwatch_trainer.evaluation import evaluate_on_tables
 
     if are_manifests(inputs, for_captures=bool(cross_validate or without_source)):
         from elmwatch_trainer.captures import commands
+        from elmwatch_trainer.options import Options
 
         options = Options(seed=seed, without_sources=tuple(without_source or ()))
         commands.evaluate(inputs, model, cross_validate, options)

@@ -72,7 +72,7 @@ def train(
 
 def are_manifests(inputs: list[Path], for_captures: bool) -> bool:
     """`for_captures` says that an option was given which means nothing for tables."""
-    from elmwatch_trainer.captures.commands import is_manifest
+    from elmwatch_trainer.captures.manifest import is_manifest
 
     kinds = set(map(is_manifest, inputs))
     if len(kinds) > 1:

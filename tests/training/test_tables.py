@@ -7,9 +7,10 @@ import pytest
 from elmwatch.errors import InputError
 from elmwatch.model.bundle import load_bundle
 from elmwatch_trainer.cards import model_card
+from elmwatch_trainer.evaluation import evaluate_on_tables
 from elmwatch_trainer.options import Options
 from elmwatch_trainer.publishing import check_outputs
-from elmwatch_trainer.tables import evaluate_on_tables, train_on_tables
+from elmwatch_trainer.tables import train_on_tables
 from tests.training.made import COLUMNS, flows
 
 QUICK = Options(select="none", tune="none", max_neurons=60)
@@ -58,9 +59,11 @@ def test_a_failed_run_says_why_and_keeps_the_old_bundle(run, tmp_path):
 
 
 def test_leaks_and_duplicates_are_left_out_and_reported(tmp_path):
-    leaky = frame().sort("kind").with_row_index("serial")
+    leaky = frame().sort("kind").with_row_index("serial").sample(fraction=1, shuffle=True, seed=0)
     leaky = leaky.with_columns(note=pl.format("row {}", "serial"), src_ip="kind")
-    again = leaky.head(100).with_columns(pl.col("service").str.to_uppercase())
+    again = leaky.head(100).with_columns(
+        pl.col("service").str.to_uppercase(), serial=pl.col("serial").rank() + 1499
+    )
     bundle = trained(tmp_path, leaky, again)
     assert bundle.columns == (*COLUMNS, "service")
     assert set(bundle.training["left_out"]) == {"serial", "note", "src_ip"}
@@ -117,7 +120,7 @@ def test_nothing_of_the_users_is_written_over(tmp_path, output):
 
 
 def test_rows_of_another_dialect_are_not_scored(data):
-    with pytest.raises(InputError, match="holds corrected rows"):
+    with pytest.raises(InputError, match="holds corrected"):
         table = data / "tables" / "cicids2017-corrected.parquet"
         evaluate_on_tables([table], None, load_bundle("cicids2017"))
 

@@ -59,5 +59,8 @@ def _unfitness(column: pl.Series) -> str | None:
     if column.dtype == pl.String:
         limit = min(MAX_CATEGORIES, max(len(column) // 2, 20))
         return "text that is too varied to be a category" if column.n_unique() > limit else None
-    counts_up = (column.diff() == 1).sum() > max(0.9 * len(column), 20)
-    return "a row number" if counts_up else None
+    # Counting up in the rows' own order, or else in one that was shuffled away.
+    counts_up = (column.diff() == 1).sum() > 0.9 * len(column)
+    span = column.to_frame().select(pl.first().max() - pl.first().min()).item()
+    is_serial = counts_up or (span == len(column) - 1 and column.is_unique().all())
+    return "a row number" if is_serial and len(column) > 20 else None

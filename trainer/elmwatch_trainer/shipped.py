@@ -6,11 +6,13 @@ from pathlib import Path
 
 from elmwatch.errors import InputError
 from elmwatch.model.bundle import SHIPPED, SUFFIX
+from elmwatch_trainer.evaluation import evaluate_on_tables
 from elmwatch_trainer.options import Options
 from elmwatch_trainer.publishing import publish
-from elmwatch_trainer.tables import evaluate_on_tables, train_on_tables
+from elmwatch_trainer.tables import train_on_tables
 
 CAPTURES = "captures"  # stands for live and records, which are built together
+OPTIONS = Options(max_neurons=300)  # small enough that one posted record is judged quickly
 
 _COPIES = "The files are third-party copies, which were not compared with the publishers' own."
 _ONE_LAB = (
@@ -60,7 +62,7 @@ SOURCES = {
 
 def rebuild_table_bundle(name: str, tables: Path, output_folder: Path) -> None:
     source = SOURCES[name]
-    bundle = train_on_tables([tables / file for file in source.files], None, Options())
+    bundle = train_on_tables([tables / file for file in source.files], None, OPTIONS)
     facts = {
         "about": source.about,
         "credit": f"{source.credit} {_COPIES}",

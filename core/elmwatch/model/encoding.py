@@ -85,7 +85,8 @@ class Encoding:
         for name in self.columns:
             value = record[name]
             if name in self._codes:
-                value = self._codes[name].get(str(value).strip().lower(), UNSEEN)
+                category = None if value is None else str(value).strip().lower()
+                value = self._codes[name].get(category, UNSEEN)
             try:
                 numbers.append(np.nan if value is None else float(value))
             except (TypeError, ValueError, OverflowError):
@@ -94,7 +95,7 @@ class Encoding:
             return np.array(numbers, np.float32).reshape(-1, 1)
 
     @cached_property
-    def _codes(self) -> dict[str, dict[str, int]]:
+    def _codes(self) -> dict[str, dict[str | None, int]]:
         return {
             column: {name: code for code, name in enumerate(names)}
             for column, names in self.categories.items()

@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.cgutils import get_item_pointer, get_or_insert_function
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from elmwatch.compiled import kernel
 
 LANES = 64  # rows in a block; a hundred columns of it stay in the first-level cache
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+intrinsic: Any = extending.intrinsic  # callers omit the first parameter, which mypy cannot know
 
 
 class _LanesType(types.Type):
