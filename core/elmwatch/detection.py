@@ -3,12 +3,11 @@
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
-from elmwatch.ahead import ahead
 from elmwatch.capture.files import CaptureFiles, is_capture
 from elmwatch.capture.stream import Source, listed
 from elmwatch.errors import InputError
@@ -33,23 +32,19 @@ def detect(sources: Source | Iterable[Source], model: str | Path | None = None) 
             raise InputError("Some files are captures and some are not. Give one kind at a time.")
         if False not in kinds:
             return PacketDetector(load_bundle(model or LIVE)).run(CaptureFiles(files))
-        return latest(_in_flow_logs(files, load_bundle(model or RECORDS)))
+        return _in_flow_logs(files, load_bundle(model or RECORDS))
 
 
-def _in_flow_logs(files: list[Any], bundle: Bundle) -> Iterator[Incident]:
+def _in_flow_logs(files: list[Any], bundle: Bundle) -> list[Incident]:
     from elmwatch.prediction.rows import place_table
     from elmwatch.records.ordering import views_by_start
 
     logs = (_open_flow_log(file, bundle) for file in files)
     if bundle.dialect == RECORDS:
-        detector = RecordDetector(bundle)
-        for views in ahead(views_by_start(logs)):
-            yield from detector.incidents(views)
-    else:
-        grouping = Grouping(bundle)
-        for log in logs:
-            for placed in place_table(bundle, log):
-                yield from grouping.add(*placed)
+        return RecordDetector(bundle).run(views_by_start(logs))
+    grouping = Grouping(bundle)
+    batches = (placed for log in logs for placed in place_table(bundle, log))
+    return latest(incident for placed in batches for incident in grouping.add(*placed))
 
 
 def _open_flow_log(file: Any, bundle: Bundle) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from elmwatch.compiled import helper
-from elmwatch.hashing import bucket_of
+from elmwatch.hashing import bucket_of, prefetch
 
 ENTRY_FIELDS = [("key", "u8"), ("next", "u4"), ("lives", "u4")]
 _HAND = np.dtype([("slot", "i8"), ("forgotten", "i8")])
@@ -26,6 +26,18 @@ class Lookup(NamedTuple):
 def new_lookup(entry: np.dtype, capacity: int) -> Lookup:
     buckets = np.zeros(2 << (capacity - 1).bit_length(), np.uint32)
     return Lookup(buckets, np.zeros(capacity + 1, entry), np.zeros(1, _HAND))
+
+
+@helper
+def expect_key(lookup: Lookup, key: Any) -> None:
+    """Start fetching the bucket of a key that will soon be needed."""
+    prefetch(lookup.buckets, bucket_of(key, lookup.buckets))
+
+
+@helper
+def expect_entry(lookup: Lookup, key: Any) -> None:
+    """The same for the entry, some time after `expect_key`."""
+    prefetch(lookup.entries, lookup.buckets[bucket_of(key, lookup.buckets)])
 
 
 @helper
@@ -65,6 +77,7 @@ def _free_slot(lookup: Lookup) -> Any:
         entry.lives -= 1
     if entry.key:
         _unlink(lookup, hand.slot)
+        expect_key(lookup, lookup.entries[min(hand.slot + 12, len(lookup.entries) - 1)].key)
         hand.forgotten += 1
     return np.uint32(hand.slot)
 

@@ -3,8 +3,8 @@
     packets → FlowWatcher ┐
              flow records ┴→ views → HostContext → the bundle's hierarchy → Grouping → incidents
 
-A bundle that was trained on flow records gets packets metered into such records first. A detector
-is used by one thread at a time, and its methods give the incidents that are new or have grown.
+A bundle that was trained on flow records or on a table gets packets metered into such rows first.
+A detector is used by one thread at a time, and gives the incidents that are new or have grown.
 """
 
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ LIVE, RECORDS = "live", "records"
 METERED = ("corrected", "cicids2017")  # the dialects of tables that packets can be turned into
 
 Meter: TypeAlias = "FlowWatcher | RowMeter"
-FlaggedRows = Grouping
+Verdicts: TypeAlias = tuple[np.ndarray, np.ndarray, list[Incident]]  # nodes, scores and incidents
 
 
 class RecordDetector:
@@ -41,43 +41,44 @@ class RecordDetector:
         self._places, self._bundle = places_of(bundle.columns), bundle
         self._grouping.use(bundle)
 
-    def add(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Incident]]:
-        """Each view's node (-1 for benign) and score, and the incidents."""
-        inputs = self._context.describe(views, self._places)
-        nodes, scores = self._bundle.judge(inputs)
-        return nodes, scores, self._grouping.add(views, inputs, nodes, scores)
+    def add(self, batch: Any) -> Verdicts:
+        """`batch` is what a meter gives. A verdict's node is -1 for benign."""
+        return self._conclude(*self._prepare(batch))
 
-    def incidents(self, batch: Any) -> list[Incident]:
-        return self.add(_as_views(batch))[2]
+    def run(self, batches: Iterable[Any]) -> list[Incident]:
+        """All the incidents in a whole input. Each stage has a thread, so that all cores work."""
+        prepared = ahead(map(self._prepare, ahead(batches)))
+        return latest(incident for each in prepared for incident in self._conclude(*each)[2])
 
     def counts(self) -> dict[str, int]:
         return self._context.counts()
 
+    def _prepare(self, batch: Any) -> tuple[np.ndarray, np.ndarray]:
+        views = _as_views(batch)
+        return views, self._context.describe(views, self._places)
 
-class TableJudge:
-    """Metered rows to incidents, by a bundle that was trained on a table and needs no context."""
+    def _conclude(self, views: np.ndarray, inputs: np.ndarray) -> Verdicts:
+        nodes, scores = self._bundle.judge(inputs)
+        return nodes, scores, self._grouping.add(views, inputs, nodes, scores)
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle, self._grouping = bundle, Grouping(bundle)
+
+class RowDetector(RecordDetector):
+    """The same for a bundle that was trained on a table, whose inputs are a row's own columns."""
 
     def use(self, bundle: Bundle) -> None:
         self._bundle = bundle
         self._grouping.use(bundle)
 
-    def incidents(self, frame: Any) -> list[Incident]:
-        from elmwatch.prediction.rows import place_frame
+    def _prepare(self, batch: Any) -> tuple[np.ndarray, np.ndarray]:
+        from elmwatch.prediction.rows import describe_frame
 
-        return self._grouping.add(*place_frame(self._bundle, frame))
-
-    def counts(self) -> dict[str, int]:
-        return {}
+        return describe_frame(self._bundle, batch)
 
 
 class PacketDetector:
     def __init__(self, bundle: Bundle) -> None:
-        self._dialect = bundle.dialect
-        self.meter = meter_for(bundle.dialect)
-        self._judge = TableJudge(bundle) if bundle.dialect in METERED else RecordDetector(bundle)
+        self._dialect, self._meter = bundle.dialect, meter_for(bundle.dialect)
+        self._detector = (RowDetector if bundle.dialect in METERED else RecordDetector)(bundle)
 
     def use(self, bundle: Bundle) -> None:
         """Judge with another bundle from now on. Flows, context and incidents go on."""
@@ -86,27 +87,27 @@ class PacketDetector:
                 f"The sensor meters for a {self._dialect} model, and {bundle.name} is a "
                 f"{bundle.dialect} one. Restart it to change the kind of model."
             )
-        self._judge.use(bundle)
+        self._detector.use(bundle)
 
     def run(self, packets: Iterable[np.ndarray]) -> list[Incident]:
-        """All the incidents in a whole capture. Decoding, metering and judging overlap."""
-        return self.judge(ahead(metered(self.meter, ahead(packets))))
+        """All the incidents in a whole capture."""
+        return self._detector.run(_metered(self._meter, ahead(packets)))
 
     def add(self, packets: np.ndarray) -> list[Incident]:
-        return self.judge(self.meter.add(packets))
+        return self._judge(self._meter.add(packets))
 
     def tick(self, now: int) -> list[Incident]:
-        return self.judge(self.meter.tick(now))
+        """Let time pass on a quiet link."""
+        return self._judge(self._meter.tick(now))
 
     def finish(self) -> list[Incident]:
-        return self.judge(self.meter.finish())
-
-    def judge(self, metered: Iterable[Any]) -> list[Incident]:
-        """The second half of the work, which may run on another thread than the meter's half."""
-        return latest(incident for batch in metered for incident in self._judge.incidents(batch))
+        return self._judge(self._meter.finish())
 
     def counts(self) -> dict[str, int]:
-        return self.meter.counts() | self._judge.counts()
+        return self._meter.counts() | self._detector.counts()
+
+    def _judge(self, batches: Iterable[Any]) -> list[Incident]:
+        return latest(incident for batch in batches for incident in self._detector.add(batch)[2])
 
 
 def meter_for(dialect: str) -> Meter:
@@ -122,7 +123,7 @@ def meter_for(dialect: str) -> Meter:
     return RowMeter(METERED[0] if dialect == RECORDS else dialect)
 
 
-def metered(meter: Meter, packets: Iterable[np.ndarray]) -> Iterator[Any]:
+def _metered(meter: Meter, packets: Iterable[np.ndarray]) -> Iterator[Any]:
     for batch in packets:
         yield from meter.add(batch)
     yield from meter.finish()
@@ -130,7 +131,7 @@ def metered(meter: Meter, packets: Iterable[np.ndarray]) -> Iterator[Any]:
 
 def views_of(packets: Iterable[np.ndarray], dialect: str) -> Iterator[np.ndarray]:
     """The views that a `live` or `records` bundle is shown of these packets."""
-    return map(_as_views, metered(meter_for(dialect), packets))
+    return map(_as_views, _metered(meter_for(dialect), packets))
 
 
 def latest(incidents: Iterable[Incident]) -> list[Incident]:

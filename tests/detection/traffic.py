@@ -1,4 +1,4 @@
-"""Packets for tests, written without the trainer's simulation so that it cannot vouch for itself."""
+"""Packets for tests, made without the trainer's simulation: it cannot vouch for itself."""
 
 import struct
 from ipaddress import ip_address

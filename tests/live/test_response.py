@@ -82,7 +82,18 @@ def test_forged_sources_get_nobody_blocked(stage, guarded):
     for _ in range(10):
         assert is_served(stage, stage.network.clients, CLIENT)
     stage.behave(stage.network.attacker, "attackers", "forged_syns", 5).wait()
-    forged = "-n", "-Pn", "-sS", "-e", INTERFACE, "-S", CLIENT, "--min-rate", 1000
+    forged = (
+        "-n",
+        "-Pn",
+        "--disable-arp-ping",
+        "-sS",
+        "-e",
+        INTERFACE,
+        "-S",
+        CLIENT,
+        "--min-rate",
+        1000,
+    )
     scan = stage.attack("nmap", *forged, V4.server, seconds=10)
     while scan.poll() is None:
         assert is_served(stage, stage.network.clients, CLIENT)

@@ -19,7 +19,7 @@ def blamed(service):
 
 
 def processed(service):
-    return service.get("/v1/status")["traffic"]["counts"]["processed"]
+    return service.get("/v1/status")["sensor"]["counts"]["processed"]
 
 
 @pytest.mark.parametrize("capture", ["ring", "scapy"])
@@ -64,5 +64,5 @@ def test_hard_ordinary_traffic_raises_nothing(stage, tmp_path):
             for clients in [ORDINARY[name](stage, 13) for name in together]:
                 clients.wait()
         time.sleep(2)
-        assert service.get("/v1/status")["traffic"]["counts"]["flows"] > 2000
+        assert service.get("/v1/status")["sensor"]["counts"]["flows"] > 2000
         assert blamed(service) == []

@@ -15,8 +15,8 @@ from elmwatch.context.inputs import (
     describe_flow,
 )
 from elmwatch.errors import InputError
-from elmwatch.hashing import SEEDS, bucket_of, prefetch
-from elmwatch.lookup import Lookup, claim_slot, new_lookup
+from elmwatch.hashing import SEEDS
+from elmwatch.lookup import Lookup, claim_slot, expect_entry, expect_key, new_lookup
 
 CAPACITY = 600_000
 _SCOPES = len(SCOPES)
@@ -88,8 +88,8 @@ def _describe(
 @helper
 def _fetch(lookup: Lookup, later: np.ndarray, sooner: np.ndarray) -> None:
     for scope in range(_SCOPES):
-        prefetch(lookup.buckets, bucket_of(later[scope], lookup.buckets))
-        prefetch(lookup.entries, lookup.buckets[bucket_of(sooner[scope], lookup.buckets)])
+        expect_key(lookup, later[scope])
+        expect_entry(lookup, sooner[scope])
 
 
 @helper

@@ -1,8 +1,9 @@
 """An incident in words: what was seen, and which inputs made the node fire."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from elmwatch.compiled import Record
 from elmwatch.context.inputs import MEANINGS
 from elmwatch.incidents.incident import Check, Reason
 from elmwatch.incidents.tallies import BY_SOURCE, BY_TARGET
@@ -13,9 +14,9 @@ from elmwatch.view import SECOND
 _REASONS = 4
 
 
-def summary(tally: Record) -> str:
+def summary(tally: Mapping[str, int]) -> str:
     """Such as "1,000 ports in 4 s, 99% unanswered"."""
-    flows, ports, members = int(tally["flows"]), int(tally["ports"]), int(tally["members"])
+    flows, ports, members = tally["flows"], tally["ports"], tally["members"]
     words = f"{ports:,} ports" if ports > 9 else f"{flows:,} flow{'s' * (flows > 1)}"
     if tally["by"] == BY_TARGET:
         words += f" from {members:,} sources"
@@ -45,7 +46,12 @@ def reasons(bundle: Bundle, node: int, inputs: np.ndarray) -> tuple[Reason, ...]
     scores = bundle.scores(rows.reshape(-1, len(inputs)).T)[node].reshape(rows.shape[:3])
     gains = (scores[0] - scores[1]).mean(axis=1)
     return tuple(
-        Reason(bundle.columns[i], _meaning(bundle.columns[i]), _plain(inputs[i]), _plain(usual[i]))
+        Reason(
+            bundle.columns[i],
+            _meaning(bundle.columns[i], bundle.dialect),
+            _plain(inputs[i]),
+            _plain(usual[i]),
+        )
         for i in np.argsort(-gains, kind="stable")[:_REASONS]
         if gains[i] > 0
     )
@@ -59,12 +65,11 @@ def walk(bundle: Bundle, node: int, inputs: np.ndarray) -> tuple[Check, ...]:
     )
 
 
-def _meaning(column: str) -> str:
-    return (
-        COLUMNS[column].meaning
-        if column in COLUMNS and column not in MEANINGS
-        else MEANINGS.get(column, column)
-    )
+def _meaning(column: str, dialect: str) -> str:
+    """A flow's own inputs and CICFlowMeter's columns have some names in common."""
+    if dialect in ("live", "records"):
+        return MEANINGS[column]
+    return COLUMNS[column].meaning if column in COLUMNS else column
 
 
 def _plain(value: float) -> float:

@@ -50,17 +50,19 @@ class Grouping:
         count = tally_views(self._tallies, views, nodes, self._type_keys, outcomes, reports)
         incidents = []
         for place in range(count):
-            tally, rows = reports[place], np.flatnonzero(outcomes["report"] == place)
-            serial, first = int(tally["incident"]), rows[0]
-            incident = self._open.pop(serial, None) or self._raise(
+            tally = dict(zip(TALLY.names or (), reports[place].item(), strict=True))
+            [rows] = (outcomes["report"] == place).nonzero()
+            first = rows[0]
+            incident = self._open.pop(tally["number"], None) or self._raise(
                 tally, views[first], inputs[:, first], int(nodes[first]), float(scores[first])
             )
-            proving = rows[outcomes["proves_source"][rows]]
-            self._open[serial] = incident = replace(
+            self._open[tally["number"]] = incident = replace(
                 incident,
                 **_totals(tally, incident.samples[0]),
                 samples=_with_samples(incident.samples, views, rows),
-                proven_sources=_with_sources(incident.proven_sources, views[proving]),
+                proven_sources=_with_sources(
+                    incident.proven_sources, views, rows[outcomes["proves_source"][rows]]
+                ),
             )
             incidents.append(incident)
         while len(self._open) > MOST_OPEN:
@@ -68,7 +70,7 @@ class Grouping:
         return incidents
 
     def _raise(
-        self, tally: Record, view: Record, inputs: np.ndarray, node: int, score: float
+        self, tally: dict[str, Any], view: Record, inputs: np.ndarray, node: int, score: float
     ) -> Incident:
         sample = _sample(view)
         return Incident(
@@ -88,13 +90,13 @@ class Grouping:
         )
 
 
-def _totals(tally: Record, sample: SampleFlow) -> dict[str, Any]:
+def _totals(tally: dict[str, Any], sample: SampleFlow) -> dict[str, Any]:
     return {
         "target_port": sample.target_port if tally["ports"] == 1 else None,
-        "sources": int(tally["members"]) if tally["by"] == BY_TARGET else 1,
-        "targets": int(tally["members"]) if tally["by"] == BY_SOURCE else 1,
-        **{name: int(tally[name]) for name in ("ports", "flows", "packets", "bytes")},
-        **{name: int(tally[name]) / SECOND for name in ("first_seen", "last_seen")},
+        "sources": tally["members"] if tally["by"] == BY_TARGET else 1,
+        "targets": tally["members"] if tally["by"] == BY_SOURCE else 1,
+        **{name: tally[name] for name in ("ports", "flows", "packets", "bytes")},
+        **{name: tally[name] / SECOND for name in ("first_seen", "last_seen")},
         "evidence": evidence.summary(tally),
     }
 
@@ -102,19 +104,21 @@ def _totals(tally: Record, sample: SampleFlow) -> dict[str, Any]:
 def _with_samples(
     samples: tuple[SampleFlow, ...], views: np.ndarray, rows: np.ndarray
 ) -> tuple[SampleFlow, ...]:
-    for row in rows:
+    for row in rows.tolist() if len(samples) < MOST_SAMPLES else ():
+        view = views[row]
+        flow = int(view["start"]) / SECOND, int(view["client_port"]), int(view["server_port"])
+        if all(flow != (old.start, old.source_port, old.target_port) for old in samples):
+            samples += (_sample(view),)
         if len(samples) == MOST_SAMPLES:
             break
-        new = _sample(views[row])
-        if all((new.start, new.source_port) != (old.start, old.source_port) for old in samples):
-            samples += (new,)
     return samples
 
 
-def _with_sources(sources: tuple[str, ...], views: np.ndarray) -> tuple[str, ...]:
-    if len(sources) == MOST_PROVEN_SOURCES:
+def _with_sources(sources: tuple[str, ...], views: np.ndarray, rows: np.ndarray) -> tuple[str, ...]:
+    if not len(rows) or len(sources) == MOST_PROVEN_SOURCES:
         return sources
-    clients = dict.fromkeys(views[["client_high", "client_low"]].tolist())
+    halves = (views[half][rows].tolist() for half in ("client_high", "client_low"))
+    clients = dict.fromkeys(zip(*halves, strict=True))
     known = dict.fromkeys([*sources, *(address_text(*client) for client in clients)])
     return tuple(known)[:MOST_PROVEN_SOURCES]
 

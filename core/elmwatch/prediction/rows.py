@@ -1,6 +1,7 @@
 """Rows judged each by its own columns, with a bundle that was trained on tables of its dialect."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from math import nan
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ import polars as pl
 
 from elmwatch.ahead import ahead
 from elmwatch.model.bundle import Bundle
+from elmwatch.model.encoding import UNSEEN
 from elmwatch.prediction.routing import require_fit
 from elmwatch.records.fields import PLACE_AND_TIME, require_flow_log, view_columns
 from elmwatch.records.views import to_views
@@ -22,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 class Placed(NamedTuple):
-    """The rows that have addresses and a time, by start: the arguments of `FlaggedRows.add`."""
+    """The rows that have addresses and a time, by start: the arguments of `Grouping.add`."""
 
     views: np.ndarray
     inputs: np.ndarray
@@ -45,10 +47,11 @@ class Judged(NamedTuple):
     placed: Placed | None
 
 
-def place_frame(bundle: Bundle, frame: pl.DataFrame) -> Placed:
-    """For a frame in the bundle's dialect, under our names, with addresses and times."""
+def describe_frame(bundle: Bundle, frame: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Views and inputs, by start, of a frame in the bundle's dialect and under our names."""
     inputs = _inputs(bundle, apply_rules(frame, bundle.dialect, bundle.columns))
-    return _locate(frame, bundle.dialect).place(inputs, *bundle.judge(inputs))
+    views, rows = _locate(frame, bundle.dialect)
+    return views, inputs.take(rows, axis=1)
 
 
 def place_table(bundle: Bundle, table: Table) -> Iterator[Placed]:
@@ -63,20 +66,27 @@ def judge_table(bundle: Bundle, table: Table, with_views: bool) -> Iterator[Judg
     if with_views:
         columns += view_columns(table.dialect, table.columns)
         text |= table.dialect.text | IDENTITY
-    empty_cells = 0
+    unknown: Counter[str] = Counter()
 
     def prepare(frame: pl.DataFrame) -> tuple[np.ndarray, _Located | None]:
-        nonlocal empty_cells
         located = _locate(frame, bundle.dialect) if with_views else None
         frame = apply_rules(frame, bundle.dialect, bundle.columns)
-        empty_cells += sum(frame[name].null_count() for name in bundle.columns)
-        return _inputs(bundle, frame), located
+        inputs = _inputs(bundle, frame)
+        for name, values in zip(bundle.columns, inputs, strict=True):
+            is_text = name in bundle.encoding.categories
+            unknown[name] += int((values == UNSEEN).sum()) if is_text else frame[name].null_count()
+        return inputs, located
 
     for inputs, located in ahead(table.map(prepare, columns, text), depth=2):
         nodes, scores = bundle.judge(inputs)
         yield Judged(nodes, scores, located and located.place(inputs, nodes, scores))
-    if empty_cells:
-        log.warning("%s: empty cells that count as NaN: %d.", table.name, empty_cells)
+    if counts := [f"{n:,} in {table.header.spelling(name)!r}" for name, n in (+unknown).items()]:
+        log.warning(
+            "%s: cells that are empty, or hold a word that the model never met, were judged as "
+            "unknown: %s.",
+            table.name,
+            ", ".join(counts),
+        )
 
 
 def record_inputs(bundle: Bundle, record: dict[str, Any], rules: Mapping[str, Rule]) -> np.ndarray:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from elmwatch.incidents.grouping import Grouping
 from elmwatch.model.bundle import Bundle
-from elmwatch.pipeline import RECORDS, FlaggedRows, RecordDetector
+from elmwatch.pipeline import RECORDS, RecordDetector
 
 _TURN_ROWS = 2048  # about a millisecond of a detector's time
 
@@ -21,13 +22,13 @@ class SharedDetector:
         self._door, self._room = threading.Lock(), threading.Lock()
 
     def add(self, *arrays: np.ndarray) -> Any:
-        """As `RecordDetector.add`, or for a table bundle `FlaggedRows.add`."""
+        """As `RecordDetector.add`, or for a table bundle `Grouping.add`."""
         # Whoever waits holds the door, so a thread that has just left cannot push in again.
         with self._door:
             self._room.acquire()
         try:
             if self._detector is None:
-                kind = RecordDetector if self.bundle.dialect == RECORDS else FlaggedRows
+                kind = RecordDetector if self.bundle.dialect == RECORDS else Grouping
                 self._detector = kind(self.bundle)
             return self._detector.add(*arrays)
         finally:
