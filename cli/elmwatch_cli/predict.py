@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -30,21 +30,17 @@ def predict(
         check_output(output, Path("/dev/stdin" if table == "-" else table), Path(model or table))
     rows = open_table(table)
     prediction = Predictor().predict_table(rows, model, incidents=False)
-    verdicts, suffix = prediction.frame(), output.suffix.lower()
     if output == Path("-"):
-        verdicts.write_csv(sys.stdout.buffer)
-    elif suffix in (".parquet", ".pq"):
-        with replacing(output) as temporary:
-            verdicts.write_parquet(temporary)
+        prediction.write_csv(sys.stdout.buffer)
     else:
         with replacing(output) as temporary:
-            compression: Literal["gzip", "uncompressed"] = (
-                "gzip" if suffix == ".gz" else "uncompressed"
-            )
-            verdicts.write_csv(temporary, compression=compression, check_extension=False)
+            if output.suffix.lower() in (".parquet", ".pq"):
+                prediction.frame().write_parquet(temporary)
+            else:
+                prediction.write_csv(temporary, gzipped=output.suffix.lower() == ".gz")
 
-    flagged = int((prediction.nodes >= 0).sum())
-    summary = f"The model {prediction.model} flagged {flagged:,} of {verdicts.height:,} rows."
+    flagged, total = (prediction.nodes >= 0).sum(), len(prediction.nodes)
+    summary = f"The model {prediction.model} flagged {flagged:,} of {total:,} rows."
     if model is None and (others := fitting_names(rows.header)[1:]):
         summary += f" For the data set's own classes, give --model {others[0]}."
     print(summary, file=sys.stderr)

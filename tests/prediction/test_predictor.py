@@ -1,14 +1,19 @@
 """Verdicts by the shipped bundles, through the library and the command."""
 
 import gzip
+import io
 import json
 import math
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from elmwatch.errors import InputError
 from elmwatch.model.bundle import load_bundle
@@ -33,6 +38,11 @@ NEPTUNE = kdd(
 )
 NEPTUNE |= dict.fromkeys(("serror_rate", "srv_serror_rate", "dst_host_serror_rate"), 1.0)
 NEPTUNE |= {"dst_host_count": 255, "dst_host_srv_count": 10, "dst_host_srv_serror_rate": 1.0}
+
+
+@pytest.fixture(scope="module")
+def predictor():
+    return Predictor()
 
 
 def predict(body, model=None):
@@ -99,6 +109,7 @@ def test_training_tables_and_single_records_give_the_model_the_same_inputs(name,
         (python_flow(fwd_packets=None), None, "row 1.*'tot_fwd_pkts': a missing value"),
         (kdd(src_bytes="many"), None, "row 1.*'src_bytes': 'many' is not a number"),
         (zeek(source=5), None, "'5' is not an IP address"),
+        (eve(event_type=math.nan), None, "no flow events"),
         (eve(event_type="alert"), None, "no flow events"),
     ],
 )
@@ -106,6 +117,23 @@ def test_rows_that_cannot_be_judged_are_refused_with_the_remedy(record, model, m
     for body in (as_lines([record]), as_lines([record] * 2)):
         with pytest.raises(InputError, match=message):
             predict(body, model)
+
+
+ODD_VALUES = [None, "", " 7 ", "1,5", "x", "NaN", True, -1, 0, 0.5, 70000, 10**30, 10**400, 1e308]
+ODD_VALUES += [math.nan, math.inf, [], {}, "\ud800", "::1", "2023-11-14", "0001-01-01T00:00+23:00"]
+RECORDS = [zeek(), eve(), python_flow(), cic("cicids2017"), cic("cicids2017", BARE), kdd()]
+
+
+@settings(max_examples=400)
+@given(st.data())
+def test_any_value_in_a_record_gives_a_verdict_or_a_message(predictor, draws):
+    record = draws.draw(st.sampled_from(RECORDS))
+    key = draws.draw(st.sampled_from(list(record)[:18]))
+    with suppress(InputError):
+        prediction = predictor.predict_record(
+            record | {key: draws.draw(st.sampled_from(ODD_VALUES))}
+        )
+        assert np.isfinite(prediction.scores).tolist() == [True]
 
 
 def test_degenerate_flows_get_finite_scores():
@@ -120,10 +148,10 @@ def test_degenerate_flows_get_finite_scores():
     assert np.isfinite(predict(as_csv([cic("cicids2017", BARE, **f) for f in flows])).scores).all()
 
 
-def test_an_empty_cell_is_judged_as_nan_aloud(caplog):
-    scores = predict(as_csv([kdd(src_bytes=""), kdd(src_bytes=math.nan)])).scores
+def test_an_empty_cell_and_a_strange_word_are_judged_aloud(caplog):
+    scores = predict(as_csv([kdd(src_bytes=""), kdd(src_bytes=math.nan), kdd(flag="XX")])).scores
     assert scores[0] == scores[1]
-    assert "empty cells" in caplog.text
+    assert "1 in 'flag', 1 in 'src_bytes'" in caplog.text
 
 
 def test_verdicts_keep_the_order_of_the_rows_however_the_flows_began():
@@ -207,6 +235,14 @@ def test_the_command_writes_a_verdict_for_each_row(name, read, run, tmp_path):
         ["attack_type", "score"],
         ["DoS"] * 3,
     )
+
+
+def test_a_label_never_becomes_a_formula():
+    bundle, file = load_bundle("nsl-kdd"), io.BytesIO()
+    nodes = tuple(replace(node, attack_type=f"={node.attack_type}()") for node in bundle.nodes)
+    predictor = Predictor(load=lambda _: replace(bundle, nodes=nodes))
+    predictor.predict_record(NEPTUNE).write_csv(file)
+    assert file.getvalue().splitlines()[1].startswith(b"'=DoS(),")
 
 
 def test_the_command_works_in_a_pipe(run):

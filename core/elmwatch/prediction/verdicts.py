@@ -1,6 +1,9 @@
 """The answer to one table or record."""
 
+import re
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import orjson
@@ -11,6 +14,7 @@ from elmwatch.model.bundle import Bundle
 from elmwatch.model.node import BENIGN
 
 _FEW_ROWS = 256
+_FORMULA = r"^([=+@]|-\d*\D)"
 
 
 @dataclass(slots=True)
@@ -33,6 +37,16 @@ class Prediction:
         names = [BENIGN, *self.bundle.attack_types]
         attack_types = pl.Series(names, dtype=pl.Enum(names)).gather(self.nodes + 1)
         return pl.DataFrame({"attack_type": attack_types, "score": self.scores})
+
+    def write_csv(self, file: Path | BinaryIO, gzipped: bool = False) -> None:
+        """A type's name is a user's label, and must not open as a formula in a spreadsheet."""
+        verdicts = self.frame()
+        if any(re.match(_FORMULA, name) for name in self.bundle.attack_types):
+            names = pl.col("attack_type").cast(pl.String)
+            verdicts = verdicts.with_columns(names.str.replace(_FORMULA, "'$0"))
+        verdicts.write_csv(
+            file, compression="gzip" if gzipped else "uncompressed", check_extension=False
+        )
 
     def json(self) -> bytes:
         verdicts: object

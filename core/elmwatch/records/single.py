@@ -31,8 +31,8 @@ def to_view(record: Mapping[str, Any], dialect: Dialect) -> np.ndarray:
     row["ipv6"] = (fields["client_high"] | fields["server_high"]) != 0
     for name, value in record.items():
         if name in exporter.codes:
-            is_absent = value is None and name in exporter.optional
-            row[name] = exporter.codes[name]("" if is_absent else str.strip(value))
+            word = "" if value is None else str.strip(value)
+            row[name] = exporter.codes[name](word) if word or name in exporter.optional else nan
         elif name in TIMES:
             row[name] = _microseconds(value, dialect)
         elif name not in ADDRESSES:
@@ -45,7 +45,7 @@ def to_view(record: Mapping[str, Any], dialect: Dialect) -> np.ndarray:
 
 
 def _microseconds(time: Any, dialect: Dialect) -> int:
-    if not (dialect.epoch_times and isinstance(time, float | int)):
+    if not (dialect.epoch_times and type(time) in (float, int)):
         if ":" not in time:
             raise ValueError(time)
         moment = datetime.fromisoformat(time)

@@ -1,7 +1,7 @@
 """Flow tables, from bytes to typed frames whose columns have one name whoever wrote them.
 
-    source  ->  delimited | jsonlines | parquet  ->  cells  ->  reading.Table
+    source → delimited | jsonrows | parquet → numbers, times → reading.Table
 
-`dialects` recognises the writer from the column names. `labels` and `normalising` hold what
-training and serving must do alike.
+`header` tells which of the `dialects` the column names belong to. `normalising` holds what training
+and serving must do alike, and `labelled` is a table as training takes it.
 """

@@ -188,5 +188,5 @@ def _series(name: str, values: Sequence[Any]) -> pl.Series:
     if set(map(type, values)) <= {float, type(None)}:
         return pl.Series(name, values, pl.Float64)
     # JSON can spell half of a surrogate pair, which polars cannot hold.
-    texts = [v if v is None else str(v).encode(errors="replace").decode() for v in values]
+    texts = [v if v is None else str(v).encode(errors="backslashreplace").decode() for v in values]
     return pl.Series(name, texts, pl.String)

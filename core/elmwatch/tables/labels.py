@@ -7,12 +7,11 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from elmwatch.model.node import BENIGN
 from elmwatch.tables.dialects import CORRECTED, NSL_KDD, UNSW_NB15, Dialect
 from elmwatch.tables.faults import refuse_first
 
 log = logging.getLogger(__name__)
-
-BENIGN = "benign"
 
 _BENIGN_SPELLINGS = re.compile(
     r"(benign|normal|legit(imate)?)[ _-]?(traffic)?|no[nt]?[ _-]?(attack|malicious)|0|false|no"

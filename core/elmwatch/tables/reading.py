@@ -53,7 +53,8 @@ def open_table(
     elif _is_binary(source.head[:4096]):
         raise InputError(
             f"{source.name} is not a table in UTF-8 text or Parquet. If it is a workbook or "
-            "UTF-16 text, save it as CSV in UTF-8. If it is an archive other than gzip, unpack it."
+            "UTF-16 text, save it as CSV in UTF-8. If it is an archive other than gzip, unpack it. "
+            "If it is a capture, give it to elmwatch detect or elmwatch flows."
         )
     elif source.first_lines().lstrip()[:1] in (b"{", b"["):
         reader = JsonReader(source)
@@ -134,10 +135,9 @@ class Table:
             rows += frame.height
             if self._max_rows is not None and rows > self._max_rows:
                 raise TooLarge(f"{self.name} has over {self._max_rows:,} rows. Split it.")
-            if mixed and (frame["event_type"] != "flow").any():
-                frame = frame.filter(
-                    pl.col("event_type").str.strip_chars().str.to_lowercase() == "flow"
-                )
+            if mixed:
+                kind = frame["event_type"].cast(pl.String).str.strip_chars().str.to_lowercase()
+                frame = frame.filter(kind == "flow")
             flows += frame.height
             if frame.height:
                 yield frame
