@@ -1,8 +1,13 @@
 """What the model cards of the shipped `live` and `records` bundles say."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from elmwatch.pipeline import LIVE
+from elmwatch_trainer.captures.manifest import Capture
 
 _DETECTS = (
     "It detects port scans and sweeps; SYN, UDP and HTTP floods; slow HTTP attacks; SSH and FTP "
@@ -40,3 +45,11 @@ def facts(dialect: str, scores: str) -> dict[str, Any]:
         "credit": _CREDIT,
         "sections": {"Scores on networks it has not seen": f"{_METHOD}\n\n{scores}"},
     }
+
+
+def list_origins(manifest: Path, captures: Sequence[Capture], folder: Path) -> None:
+    """Where on GitHub each public capture that was trained on is to be found."""
+    files = [each.path.relative_to(manifest.parent).as_posix() for each in captures]
+    rows = pl.read_csv(manifest, infer_schema=False).filter(pl.col("file").is_in(files))
+    wanted = "^(file|source|label|counted|repo|commit|path)$"
+    rows.select(pl.col(wanted)).write_csv(folder / "live-captures.csv")

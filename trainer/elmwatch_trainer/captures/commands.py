@@ -49,6 +49,7 @@ def rebuild(data: Path, lab: Path, output: Path) -> None:
     manifests, options = [data / "captures" / "manifest.csv", lab / "manifest.csv"], Options()
     captures = learnable(read_manifests(manifests))
     public = [capture for capture in read_manifests(manifests[:1]) if capture in captures]
+    card.list_origins(manifests[0], public, output)
     for dialect in (LIVE, RECORDS):
         examples = _examples(captures, dialect, options)
         scores = score_tables(_compared(public, examples, dialect, options))

@@ -16,7 +16,7 @@ from elmwatch_trainer.options import Options
 from elmwatch_trainer.training import train_bundle
 
 # Shares of benign rows. Most of those are hard ones, and an incident takes several flags.
-FALSE_ALARMS = {LIVE: 0.004, RECORDS: 0.015}
+FALSE_ALARMS = {LIVE: 0.006, RECORDS: 0.015}
 MAX_NEURONS = 300
 
 log = logging.getLogger(__name__)
