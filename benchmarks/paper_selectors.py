@@ -57,7 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.paper_selectors", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds tables/")
     parser.add_argument("--rows", type=int, default=1000, help="that a search samples")
-    parser.add_argument("--runs", type=int, default=20, help="of BLOEO beside the paper")
+    parser.add_argument("--runs", type=int, default=10, help="of BLOEO beside the paper")
     parser.add_argument("--rival-runs", type=int, default=5, help="of each selector")
     arguments = parser.parse_args()
     OPTIMISERS[AS_PRINTED] = partial(loeo, levy_scale=PRINTED_SCALE)

@@ -18,9 +18,13 @@ class _Backend(DaskDistributedBackend):
         return max(2, super().effective_n_jobs(n_jobs))  # given 1, joblib would work here instead
 
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Future:
-        # joblib is not told when the scheduler gives up on a job, and would wait for ever.
+        def report_failure(done: Future) -> None:
+            # joblib is not told when the scheduler gives up on a job, and would wait for ever.
+            if error := done.exception():
+                callback(error)
+
         future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        future.add_done_callback(report_failure)
         return future
 
 

@@ -45,7 +45,7 @@ def _on_one_thread(function: Callable[..., Outcome], *arguments: Any) -> Outcome
 @contextmanager
 def scheduler(address: str | None) -> Iterator[None]:
     """Send the jobs that are run inside this block to a Dask scheduler, if one is given."""
-    if address is None:
+    if not address:
         yield
         return
     if not find_spec("distributed"):

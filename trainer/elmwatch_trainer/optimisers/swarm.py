@@ -51,7 +51,7 @@ class Swarm:
 
     def anyone(self) -> np.ndarray:
         """For each agent, the index of one picked at random."""
-        return self.random.choice(self.agents, self.agents)
+        return self.random.choice(np.arange(self.agents), self.agents)
 
     def evaluate(self, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The candidates clipped to the box, and their fitness: infinite beyond the budget."""

@@ -15,7 +15,8 @@ class Chart:
 
 def chart(curves: Mapping[str, Sequence[float]], intervals: int = 4) -> Chart:
     values = np.concatenate(list(curves.values()))
-    step = _round_up(max(np.ptp(values), abs(values.max()) / 20, 1e-6) / intervals)
+    span = max(np.ptp(values), values.max() / 20, 0.001)  # a flat curve needs a scale too
+    step = _round_up(span / intervals)
     low = np.floor(values.min() / step)
     high = max(np.ceil(values.max() / step), low + 1)
     decimals = max(0, -int(np.floor(np.log10(step))))

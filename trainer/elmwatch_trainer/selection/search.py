@@ -70,7 +70,8 @@ def select_features(
     def sample(rows: Rows) -> Rows:
         return (rows.balanced() if search.balanced else rows).sample(search.rows, random)
 
-    error = SubsetError(sample(train), validation and sample(validation), search.fitness, seed)
+    samples = sample(train), None if validation is None else sample(validation)
+    error = SubsetError(*samples, search.fitness, seed)
     varies = np.ptp(train.inputs, axis=0) > 0
     if not varies.any():
         raise InputError("Every feature is constant, so there is nothing to choose between.")
