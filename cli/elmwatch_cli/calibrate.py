@@ -13,10 +13,10 @@ def calibrate(
 ) -> None:
     """Adapt a bundle to your own ordinary traffic, and report what changed."""
     from elmwatch.model.bundle import load_bundle
-    from elmwatch_trainer.captures import calibration
+    from elmwatch_trainer.captures.calibration import adapt
     from elmwatch_trainer.publishing import check_outputs, publish
 
     check_outputs(output, *captures)
-    bundle, report = calibration.calibrate(load_bundle(model), captures)
+    bundle, report = adapt(load_bundle(model), captures)
     publish(bundle, output, report=False)
     print(report)

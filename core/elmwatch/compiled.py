@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import re
 from collections.abc import Callable
 from functools import cache
@@ -23,7 +24,7 @@ _IMPORT = re.compile(r"^from elmwatch\.([\w.]+) import", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and release the GIL while it runs."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
 
@@ -33,7 +34,7 @@ def helper(function: Function) -> Function:
 
     Without numba's runtime, passing an array costs no atomic reference count.
     """
-    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
@@ -43,7 +44,7 @@ class _KernelCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         source = Path(function.__code__.co_filename)
-        self._cache_file._source_stamp = (_digest(source), numba.config.BOUNDSCHECK)
+        self._cache_file._source_stamp = (_digest(source), os.environ.get("NUMBA_BOUNDSCHECK"))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import its whole compiler, which machine code has no need of.

@@ -5,7 +5,6 @@ live keys, a new one collides about once in 10**13.
 """
 
 import secrets
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -65,5 +64,5 @@ def _prefetch(_context: Any, array: Any, _index: Any) -> Any:
     return types.none(array, types.intp), emit
 
 
-_folded_product: Callable[[Any, Any], Any] = intrinsic(_fold)
-prefetch: Callable[[np.ndarray, Any], None] = intrinsic(_prefetch)
+_folded_product: Any = intrinsic(_fold)
+prefetch: Any = intrinsic(_prefetch)

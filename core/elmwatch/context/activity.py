@@ -85,9 +85,8 @@ def count_view(entries: np.ndarray, slots: np.ndarray, view: Record, moment: int
         new_pair = max(_ZERO, _ONE - pair.flows[window])
         for scope in range(len(slots)):
             entry = entries[slots[scope]]
-            weight = _FADE[
-                min(np.uint32(entry.tick - tick), _FORGOTTEN - 1), window
-            ]  # 1 if on time
+            late = min(int(np.uint32(entry.tick - tick)), _FORGOTTEN - 1)
+            weight = _FADE[late, window]
             entry.held[window] += weight * held
             weight *= is_new
             entry.flows[window] += weight

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from elmwatch.context.inputs import MEANINGS
+from elmwatch.incidents.book import BY_SOURCE, BY_TARGET
 from elmwatch.incidents.incident import Check, Reason
-from elmwatch.incidents.tallies import BY_SOURCE, BY_TARGET
 from elmwatch.model.bundle import Bundle
 from elmwatch.tables.columns import COLUMNS
 from elmwatch.view import SECOND

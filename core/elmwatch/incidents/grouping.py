@@ -12,15 +12,9 @@ from elmwatch.addresses import address_text
 from elmwatch.capture.packet import ICMP, ICMP6, TCP, UDP
 from elmwatch.compiled import Record
 from elmwatch.incidents import evidence
+from elmwatch.incidents.book import BY_SOURCE, BY_TARGET, OUTCOME, TALLY, new_book
 from elmwatch.incidents.incident import Incident, SampleFlow
-from elmwatch.incidents.tallies import (
-    BY_SOURCE,
-    BY_TARGET,
-    OUTCOME,
-    TALLY,
-    new_tallies,
-    tally_views,
-)
+from elmwatch.incidents.tallies import tally_views
 from elmwatch.model.bundle import Bundle
 from elmwatch.view import SECOND
 
@@ -32,7 +26,7 @@ _PROTOCOLS = {TCP: "TCP", UDP: "UDP", ICMP: "ICMP", ICMP6: "IPv6-ICMP"}
 
 class Grouping:
     def __init__(self, bundle: Bundle) -> None:
-        self._tallies = new_tallies()
+        self._book = new_book()
         self._open: OrderedDict[int, Incident] = OrderedDict()
         self.use(bundle)
 
@@ -47,7 +41,7 @@ class Grouping:
     ) -> list[Incident]:
         """The incidents that these views raised or added to."""
         outcomes, reports = np.empty(len(views), OUTCOME), np.empty(len(views), TALLY)
-        count = tally_views(self._tallies, views, nodes, self._type_keys, outcomes, reports)
+        count = tally_views(self._book, views, nodes, self._type_keys, outcomes, reports)
         incidents = []
         for place in range(count):
             tally = dict(zip(TALLY.names or (), reports[place].item(), strict=True))

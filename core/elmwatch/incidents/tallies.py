@@ -6,25 +6,17 @@ their pairs. Each flagged view adds evidence and every other view of the same ho
 so stray verdicts never add up on a busy server, and one attack seldom gets two names.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from elmwatch.capture.packet import UDP
 from elmwatch.compiled import Record, helper, kernel
-from elmwatch.hashing import SEEDS, address_key, joined_key
-from elmwatch.lookup import (
-    ENTRY_FIELDS,
-    Lookup,
-    claim_slot,
-    expect_entry,
-    expect_key,
-    find_slot,
-    new_lookup,
-)
+from elmwatch.hashing import address_key, joined_key
+from elmwatch.incidents.book import BY_PAIR, BY_SOURCE, BY_TARGET, Book
+from elmwatch.lookup import Lookup, claim_slot, expect_entry, expect_key, find_slot
 from elmwatch.view import PROVEN, SECOND
 
-BY_PAIR, BY_TARGET, BY_SOURCE = range(3)
 ENOUGH = (8.0, 24.0, 24.0)  # evidence that raises each kind of tally; a flagged view adds 1 to 4
 MANY = 5  # hosts
 QUIET = 600 * SECOND  # without a flagged view, after which an incident is over
@@ -32,63 +24,10 @@ _COST_OF_A_BENIGN_VIEW = (0.25, 0.05, 0.1)
 _COST_OF_ANOTHER_TYPE = (1.0, 0.5, 0.5)
 _FADING = 1 / (300 * SECOND)
 
-TALLY = np.dtype(
-    [
-        *ENTRY_FIELDS,
-        ("number", "i8"),
-        ("by", "i8"),
-        ("is_raised", "?"),
-        ("evidence", "f8"),
-        ("benign_before", "i8"),  # the hosts' counts of views when it was last added to
-        ("flagged_before", "i8"),
-        ("latest", "i8"),  # moment of the latest view
-        ("first_seen", "i8"),
-        ("last_seen", "i8"),
-        ("flows", "i8"),
-        ("packets", "i8"),
-        ("bytes", "i8"),
-        ("unanswered", "i8"),
-        ("fruitless", "i8"),
-        ("proven", "i8"),
-        ("members", "i8"),  # distinct sources of a target, or targets of a source
-        ("ports", "i8"),
-        ("batch", "i8"),  # the batch in which it was last reported, and where
-        ("report", "i8"),
-    ],
-    align=True,
-)
-OUTCOME = np.dtype(
-    [
-        ("report", "i4"),  # the place of the view's raised tally among the reports, or -1
-        ("proves_source", "?"),
-        ("hosts", "u8", 3),  # keys, by kind of tally
-        ("attack", "u8"),
-        ("flow", "u8"),
-    ],
-    align=True,
-)
-_HOSTS = np.dtype([*ENTRY_FIELDS, ("benign", "i8"), ("flagged", "i8")])
-# What has been counted: a flow's packets and bytes, or a host or port, and by which tally.
-_MARK = np.dtype([*ENTRY_FIELDS, ("tally", "u4"), ("packets", "u4"), ("bytes", "i8")])
-_STATE = np.dtype([("tallies", "i8"), ("batch", "i8")])
-
-
-class Tallies(NamedTuple):
-    tallies: Lookup
-    hosts: Lookup  # counts of views, from the first that was flagged
-    marks: Lookup
-    state: np.ndarray
-    seeds: np.ndarray
-
-
-def new_tallies() -> Tallies:
-    lookups = new_lookup(TALLY, 50_000), new_lookup(_HOSTS, 50_000), new_lookup(_MARK, 250_000)
-    return Tallies(*lookups, np.zeros(1, _STATE), SEEDS)
-
 
 @kernel
 def tally_views(
-    book: Tallies,
+    book: Book,
     views: np.ndarray,
     nodes: np.ndarray,
     type_keys: np.ndarray,
@@ -149,7 +88,7 @@ def _add_benign(hosts: Lookup, outcome: Record) -> None:
 
 
 @helper
-def _add_flagged(book: Tallies, view: Record, outcome: Record) -> Record:
+def _add_flagged(book: Book, view: Record, outcome: Record) -> Record:
     """Adds the view to its tallies, and gives the one that it belongs to."""
     entries, moment = book.tallies.entries, view.start + view.age
     owner, tally = -1, entries[0]
@@ -188,7 +127,7 @@ def _news(marks: Lookup, view: Record, flow: Any) -> tuple[bool, int, int]:
 
 
 @helper
-def _current(book: Tallies, key: Any, by: int, view: Record) -> Record:
+def _current(book: Book, key: Any, by: int, view: Record) -> Record:
     """The tally with this key; a new one if the last has gone quiet."""
     entries, moment = book.tallies.entries, view.start + view.age
     slot = claim_slot(book.tallies, key)
@@ -204,7 +143,7 @@ def _current(book: Tallies, key: Any, by: int, view: Record) -> Record:
 
 
 @helper
-def _count(book: Tallies, tally: Record, view: Record, outcome: Record, news: Any) -> None:
+def _count(book: Book, tally: Record, view: Record, outcome: Record, news: Any) -> None:
     is_new, packets, size = news
     tally.first_seen = min(tally.first_seen, view.start)
     tally.last_seen = max(tally.last_seen, view.start + view.duration)

@@ -32,7 +32,7 @@ SCENES = 100  # of each attack, for drawing neurons, and as many others for the 
 _MOST_LISTED = 20
 
 
-def calibrate(bundle: Bundle, captures: Sequence[Path]) -> tuple[Bundle, str]:
+def adapt(bundle: Bundle, captures: Sequence[Path]) -> tuple[Bundle, str]:
     """The adapted bundle, and a report of what changed."""
     if bundle.dialect not in (LIVE, RECORDS) or bundle.nodes[0].layer.activation != "clipped":
         raise InputError(
@@ -93,7 +93,7 @@ def _quieted(
     node: CheckNode, ordinary: np.ndarray, attacks: np.ndarray, random: np.random.Generator
 ) -> CheckNode:
     attacks = attacks[:, node.scores(attacks) > node.threshold]
-    signs = np.repeat(np.float32([1, -1]), [ordinary.shape[1], attacks.shape[1]])
+    signs = np.repeat(np.array([1, -1], np.float32), [ordinary.shape[1], attacks.shape[1]])
     for _ in range(MOST_NEURONS if attacks.size else 0):
         excess = node.scores(ordinary) - node.threshold + MARGIN
         if not (loud := excess > 0).any():

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from elmwatch.errors import InputError
 from elmwatch.model.bundle import SUFFIX, Bundle, load_bundle
@@ -62,7 +63,7 @@ def score_tables(outcomes: Mapping[str, Sequence[Outcome]], escape: bool = True)
     """The models side by side, and then the first of them by type of attack."""
     summaries = [summarise(each) for each in outcomes.values()]
     rows = [(name, *(summary[name] for summary in summaries)) for name in summaries[0]]
-    tables = [[("", *outcomes), *rows], by_type(next(iter(outcomes.values())))]
+    tables: list[list[Any]] = [[("", *outcomes), *rows], by_type(next(iter(outcomes.values())))]
     return "\n\n".join(cards.table(table, escape) for table in tables if len(table) > 1)
 
 

@@ -18,10 +18,9 @@ from elmwatch.view import SECOND, VIEW
 from elmwatch_trainer.captures import variations
 from elmwatch_trainer.captures.manifest import Capture, Labelling
 from elmwatch_trainer.captures.ripeness import RIPE, UNRIPE, ripeness
-from elmwatch_trainer.captures.simulation.attacks import ATTACKS
 from elmwatch_trainer.captures.simulation.flows import Dice
 from elmwatch_trainer.captures.simulation.parts import Play
-from elmwatch_trainer.captures.simulation.scenes import simulate
+from elmwatch_trainer.captures.simulation.scenes import ATTACKS, simulate
 from elmwatch_trainer.captures.variations import Traffic
 from elmwatch_trainer.jobs import run_jobs
 

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def learnable(captures: Sequence[Capture]) -> list[Capture]:
     """Leaves out a type that one source alone vouches for, if all the others have more."""
-    sources = defaultdict(set)
+    sources: dict[str, set[str]] = defaultdict(set)
     for capture in captures:
         sources[capture.label] |= {capture.source} if capture.counted else set()
     lonely = {label for label, names in sources.items() if len(names) < 2} - {BENIGN}

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from elmwatch.capture.packet import ACK, RST, SYN
 from elmwatch_trainer.captures.simulation.flows import Dice, Flows
 
 SERVER, CLIENT, ATTACKER = 10 << 24, 11 << 24, 12 << 24  # the first address of each range
@@ -77,3 +78,48 @@ def open_ssh(flows: Flows) -> int:
 
 def greet(flows: Flows) -> Flows:
     return flows.say([-flows.dice.count(18, 320)], flows.dice.between(1e-3, 0.1))
+
+
+def visits(
+    scene: Scene, rate: float, clients: int, servers: int = 1, most: int = MOST_FLOWS, **kind: int
+) -> Flows:
+    starts = scene.arrivals(rate, most)
+    ends = (
+        scene.hosts(scene.client, clients, len(starts)),
+        scene.hosts(SERVER, servers, len(starts)),
+    )
+    return Flows(scene.dice, starts, *ends, scene.port, **kind)
+
+
+def failing(flows: Flows, share: float) -> Flows:
+    """Some servers are down, and now and then any connection fails."""
+    dice = flows.dice
+    down = (flows.servers != SERVER) & dice.chance(share, 1000)[flows.servers % 1000]
+    down |= dice.chance(dice.pick(0, 0, 0.02), flows.count)
+    closed = dice.chance(0.5)
+    return flows.connect(refused=down & closed, silent=down & (not closed))
+
+
+def attempts(
+    scene: Scene, rate: float, sources: int = 1, most: int = MOST_FLOWS, **kind: int
+) -> Flows:
+    starts = scene.arrivals(rate, most)
+    attackers = ATTACKER + scene.dice.integers(sources, size=len(starts))
+    return Flows(scene.dice, starts, attackers, SERVER, scene.port, **kind)
+
+
+def few(dice: Dice) -> int:
+    return int(dice.pick(1, 1, 1, dice.count(2, 40)))
+
+
+def half_open(flows: Flows, flags: int, answered: Any, is_open: Any, size: int = 0) -> None:
+    """Segments that a tool wrote itself. Its own system knows nothing of them, and may reset."""
+    dice = flows.dice
+    flows.send(True, flags, size, wait=0)
+    accepted = answered & is_open & (flags & (SYN | ACK) == SYN)
+    flows.send(False, np.where(accepted, SYN | ACK, RST | ACK * (not flags & ACK)), where=answered)
+    if dice.chance(0.5):
+        flows.send(True, RST, where=accepted)
+    elif dice.chance(0.6):
+        for pause in (1.02, 2, 4):
+            flows.send(False, SYN | ACK, wait=pause, where=accepted)
