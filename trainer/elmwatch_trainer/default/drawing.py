@@ -40,7 +40,7 @@ def draw_neurons(
         anchors = random.choice(len(pulls), count, p=urgency / urgency.sum())
         stiffness = task.costs * nearness(task.signs, scores)
         rows = _in_blocks(task.encoded[features]), _in_blocks(pulls), _in_blocks(stiffness)
-        _draw(*rows, task.signs, anchors, choices, ridge, random.integers(2**32), ramps)
+        _draw(*rows, task.signs, anchors, choices, ridge, int(random.integers(2**32)), ramps)
     plane_counts = np.count_nonzero(ramps["inputs"], axis=1)
     ramps = ramps[ramps["inputs"] > 0]
     used = np.arange(2) < ramps["inputs"][:, None]
