@@ -26,6 +26,7 @@ def soak(minutes):
         serving(folder, "--interface", INTERFACE) as service,
     ):
         sender.ip(f"address add 10.99.0.2/24 dev {INTERFACE}")
+        sender.ip("route add local 10.102.0.0/24 dev lo")  # the scanners' addresses
         sender.ip(f"neighbour add {TARGET} lladdr 02:00:00:00:00:01 dev {INTERFACE}")
         traffic = replay(sender, path, RATE, "--loop=0", "--unique-ip", seconds=60 * minutes + 10)
         began = time.monotonic()

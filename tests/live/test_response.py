@@ -82,19 +82,8 @@ def test_forged_sources_get_nobody_blocked(stage, guarded):
     for _ in range(10):
         assert is_served(stage, stage.network.clients, CLIENT)
     stage.behave(stage.network.attacker, "attackers", "forged_syns", 5).wait()
-    forged = (
-        "-n",
-        "-Pn",
-        "--disable-arp-ping",
-        "-sS",
-        "-e",
-        INTERFACE,
-        "-S",
-        CLIENT,
-        "--min-rate",
-        1000,
-    )
-    scan = stage.attack("nmap", *forged, V4.server, seconds=10)
+    probes = f"hping3 -qn -S -a {CLIENT} -p ++1 -c 1500 -i u2000 {V4.server}"
+    scan = stage.attack(*probes.split(), seconds=10)
     while scan.poll() is None:
         assert is_served(stage, stage.network.clients, CLIENT)
         time.sleep(0.2)

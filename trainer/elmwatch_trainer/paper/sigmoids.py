@@ -6,6 +6,7 @@ from elmwatch.model.layer import HiddenLayer
 
 RISE = 8  # how much a neuron's input grows from one of its two rows to the other
 CONCENTRATION = 0.05  # small, so that a few features take most of the rise
+FEWEST_SHARING = 2  # about; neurons of one feature each could only add up their effects
 SMALLEST_GAP = 1e-4  # bounds the weights, which would magnify float32's rounding
 
 
@@ -18,7 +19,8 @@ def draw_sigmoids(inputs: np.ndarray, count: int, random: np.random.Generator) -
     features = inputs.shape[1]
     off, on = inputs[random.integers(len(inputs), size=(2, count))].astype(np.float64)
     gap = on - off
-    shares = random.gamma(CONCENTRATION, size=gap.shape) * (gap != 0) + np.finfo(float).tiny
+    concentration = max(CONCENTRATION, FEWEST_SHARING / features)
+    shares = random.gamma(concentration, size=gap.shape) * (gap != 0) + np.finfo(float).tiny
     shares /= shares.sum(axis=1, keepdims=True)
     weights = RISE * shares * gap / (gap**2 + SMALLEST_GAP**2)
     biases = -(weights * (on + off) / 2).sum(axis=1)
