@@ -93,11 +93,9 @@ def count_view(entries: np.ndarray, slots: np.ndarray, view: Record, moment: int
             entry.distinct[window] += weight * (new_pair if scope == TARGET else new_service)
             entry.failed[window] += weight * failed
             entry.fruitless[window] += weight * fruitless
-    # Open connections are all alike at first: they have only shaken hands.
-    if view.look == 1 or (view.look == 0 and not is_open):
-        request, reply = _size_class(view.sent_bytes), _size_class(view.received_bytes)
-        _note_sizes(service, request, reply)
-        _note_sizes(entries[slots[LISTENER]], request, reply)
+    if view.look == 1 or (view.look == 0 and not is_open):  # at first it has only shaken hands
+        _note_sizes(service, view)
+        _note_sizes(entries[slots[LISTENER]], view)
     if view.received_bytes and view.sent_bytes:
         service.lives = pair.lives = _LIVES_OF_A_CONVERSATION
 
@@ -132,11 +130,16 @@ def _faded(count: Any, left: Any) -> Any:
 
 
 @helper
-def _note_sizes(entry: Record, request: Any, reply: Any) -> None:
-    entry.request, entry.request_likeness = _with_size(
-        entry.request, entry.request_likeness, request
-    )
-    entry.reply, entry.reply_likeness = _with_size(entry.reply, entry.reply_likeness, reply)
+def _note_sizes(entry: Record, view: Record) -> None:
+    """Silence has no size, or all the clients of a server that stalls would look alike."""
+    if view.sent_bytes:
+        entry.request, entry.request_likeness = _with_size(
+            entry.request, entry.request_likeness, _size_class(view.sent_bytes)
+        )
+    if view.received_bytes:
+        entry.reply, entry.reply_likeness = _with_size(
+            entry.reply, entry.reply_likeness, _size_class(view.received_bytes)
+        )
 
 
 @helper

@@ -17,9 +17,10 @@ from elmwatch.incidents.book import BY_PAIR, BY_SOURCE, BY_TARGET, Book
 from elmwatch.lookup import Lookup, claim_slot, expect_entry, expect_key, find_slot
 from elmwatch.view import PROVEN, SECOND
 
-ENOUGH = (8.0, 24.0, 24.0)  # evidence that raises each kind of tally; a flagged view adds 1 to 4
+ENOUGH = (8.0, 24.0, 24.0)  # evidence that raises each kind of tally; a flagged view adds 1
 MANY = 5  # hosts
 QUIET = 600 * SECOND  # without a flagged view, after which an incident is over
+_HEAVIEST = 4.2  # that a large flow's view adds: two raise an incident, and one never does
 _COST_OF_A_BENIGN_VIEW = (0.25, 0.05, 0.1)
 _COST_OF_ANOTHER_TYPE = (1.0, 0.5, 0.5)
 _FADING = 1 / (300 * SECOND)
@@ -174,7 +175,8 @@ def _weigh(hosts: Record, tally: Record, view: Record) -> None:
     cost += _COST_OF_ANOTHER_TYPE[tally.by] * max(0, hosts.flagged - tally.flagged_before)
     left = 1 - max(0, moment - tally.latest) * _FADING
     # Some attacks are a few flows with very many requests or datagrams.
-    weight = 1 + min(3, view.sent_packets / 300 if view.protocol == UDP else view.turns / 120)
+    bulk = view.sent_packets / 300 if view.protocol == UDP else view.turns / 120
+    weight = min(1 + bulk, _HEAVIEST)
     tally.evidence = max(0, tally.evidence * left - cost) + weight
     hosts.flagged += 1
     tally.benign_before, tally.flagged_before = hosts.benign, hosts.flagged

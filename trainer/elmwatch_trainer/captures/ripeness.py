@@ -23,6 +23,7 @@ def ripeness(label: str, row: Mapping[str, np.ndarray], dialect: str) -> np.ndar
     requests = flows * np.maximum(exchanges - 3, 1)
     has_ended = (row["has_fin"] + row["has_reset"] > 0) | (not is_live)
     is_kept_busy = (exchanges > 8) & ((row["pace"] > 3) | (not is_live))
+    keeps_coming = row["service_flows_2s"] / 12
     match label:
         case "port_scan":
             # A flow log does not tell a ping from the ICMP error that a victim sends back.
@@ -38,11 +39,11 @@ def ripeness(label: str, row: Mapping[str, np.ndarray], dialect: str) -> np.ndar
             enough = np.where(row["sent_bytes"] == 0, 25, 300)
             return row["is_udp"] * np.maximum(crowd / enough, row["sent_packets"] / 1000)
         case "http_flood":
-            keeps_coming = row["service_flows_2s"] / 12
             is_alike = has_ended & (row["service_reply_spread"] < 15) & (keeps_coming > 1)
             served = np.minimum(requests / 450, np.where(is_alike | is_kept_busy, RIPE, UNRIPE))
             # A server that is overrun says nothing. Unlike a slow attack, the requests keep coming.
-            is_ignored = (row["open_for"] > 10) & (row["trickle"] == 0) | (not is_live)
+            has_waited = row["open_for"] > np.where(has_ended, 10, 20)
+            is_ignored = has_waited & (row["trickle"] == 0) | (not is_live)
             ignored = is_ignored * np.minimum(flows / 120, keeps_coming)
             return spoke * np.where(answered, served, ignored)
         case "web_attack":
@@ -54,7 +55,7 @@ def ripeness(label: str, row: Mapping[str, np.ndarray], dialect: str) -> np.ndar
             is_slow = trickles | (row["stalled"] > 0) if is_live else row["duration"] > 3000
             # After a reply, a trickle may be a WebSocket's heartbeat.
             enough = np.where(answered & (row["stalled"] == 0) & is_live, 120, 20)
-            is_mute = ~answered & (row["open_for"] > 20)
+            is_mute = ~answered & (row["open_for"] > np.where(keeps_coming > 1, 20, 10))
             return spoke * flows * np.maximum(is_slow / enough, is_mute / 100)
         case "ssh_bruteforce" | "ftp_bruteforce":
             # Until the answer to a password has come, a guess looks like a login.

@@ -68,9 +68,14 @@ class Flows:
         self.now[rows] += self._each(wait)[rows]
         self._add(rows, self.now[rows], *(self._each(x)[rows] for x in (by_client, flags, size)))
 
-    def connect(self, refused: Any = False, silent: Any = False) -> Self:
-        """A handshake, as a real stack makes it. Flows that are refused or unanswered end here."""
+    def connect(self, refused: Any = False, silent: Any = False, lost: Any = False) -> Self:
+        """A handshake, as a real stack makes it. Flows that are refused or unanswered end here.
+
+        Where the first SYN is `lost`, a later one gets through.
+        """
         self.send(True, SYN, wait=0)
+        self.send(True, SYN, wait=1.01, where=lost)
+        self.send(True, SYN, wait=2, where=lost & self.dice.chance(0.5, self.count))
         for pause in self.dice.pick((1.01, 2, 4), (1.01, 1, 1, 2), (3, 6), ()):
             self.send(True, SYN, wait=pause, where=silent)
         self.alive &= ~self._each(silent)
@@ -138,9 +143,10 @@ class Flows:
         sizes = np.stack([requests, -replies * (requests > 0)], axis=2).reshape(self.count, -1)
         return self.say(sizes, np.stack([thinking, working], axis=2).reshape(sizes.shape), where)
 
-    def stall(self) -> None:
+    def stall(self, where: Any = True) -> Self:
         """The client says that it can take no more."""
-        self.send(True, ACK, size=-1)
+        self.send(True, ACK, size=-1, where=where)
+        return self
 
     def close(self, after: Any = 0.0, by_client: Any = None, where: Any = True) -> Self:
         by_client = self.dice.chance(0.6) if by_client is None else by_client

@@ -30,7 +30,7 @@ def http_flood(scene: Scene) -> list[Flows]:
         return [flows.close()]
     overrun = dice.pick(0, 0, 0, dice.random(), 1, 1)
     rate = dice.between(10, 500) if overrun > 0.7 else dice.between(35, dice.pick(300, 20_000))
-    spread = dice.pick(0, 0, dice.between(0.07 if rate < 400 else 0.005, 0.4 if overrun else 0.2))
+    spread = dice.pick(0, 0, dice.between(0.005 if overrun else 0.09, 0.45))
     flows = attempts(scene, rate * sources, sources, dice.count(1000, 5000) + 400 * sources)
     flows.connect(silent=dice.chance(overrun * dice.pick(0, 0.5), flows.count))
     unused = dice.chance(dice.pick(0, 0.02, 0.3), flows.count)
@@ -125,7 +125,7 @@ def web_attack(scene: Scene) -> list[Flows]:
     each = dice.pick(1, 1, 1, dice.count(10, 1000), 100, 1000)
     request, reply = dice.between(70, 700), dice.between(100, 6000)
     if each == 1:
-        flows = attempts(scene, dice.between(8, 300), most=2500)
+        flows = attempts(scene, dice.between(8, dice.pick(300, 4000)), most=2500)
     else:
         threads, pace = dice.pick(1, 1, dice.count(2, 40)), dice.between(6, 20_000)
         nth = np.arange(max(threads, min(12_000 // each, dice.count(10, 300))))

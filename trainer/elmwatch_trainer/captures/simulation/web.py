@@ -8,6 +8,7 @@ from elmwatch_trainer.captures.simulation.parts import (
     SERVER,
     Scene,
     failing,
+    falling_behind,
     secure,
     steps,
     visits,
@@ -27,7 +28,8 @@ def browsing(scene: Scene) -> list[Flows]:
     of = np.repeat(np.arange(loads.count), dice.count(1, dice.pick(2, 6, 30), loads.count))[:2500]
     starts = loads.now[of] + dice.exponential(dice.between(0.01, 1), len(of))
     flows = Flows(dice, starts, loads.clients[of], loads.servers[of], scene.port)
-    secure(failing(flows, dice.uniform(0, 0.12)), spread=dice.pick(0, 0.2))
+    falling_behind(failing(flows, dice.uniform(0, 0.12)))
+    falling_behind(secure(flows, spread=dice.pick(0, 0.2)))
     shape = flows.count, dice.pick(1, 3, 6)
     counts = dice.integers(1, shape[1] + 1, flows.count) * ~dice.chance(
         dice.uniform(0, 0.3), flows.count
@@ -40,6 +42,7 @@ def browsing(scene: Scene) -> list[Flows]:
         dice.between(1e-3, 2, shape) * (np.arange(shape[1]) > 0),
         dice.between(1e-3, dice.between(0.01, 2), shape),
     )
+    _downloading(flows)
     return [flows.close(dice.pick(0, dice.between(0.01, 90, flows.count), 5, 65))]
 
 
@@ -58,13 +61,17 @@ def proxy(scene: Scene) -> list[Flows]:
     requests = dice.around(dice.between(60, 1500), dice.pick(0.005, dice.between(0.02, 0.8)), shape)
     pages = dice.around(dice.between(300, 10_000), dice.uniform(0.3, 1.5), dice.count(8, 1000))
     thinking = dice.exponential(dice.between(0.003, 2), shape) * (np.arange(each) > 0)
-    failing(flows, 0)
-    if dice.chance(0.3):  # the server falls behind for a while
-        since = flows.now - dice.choice(flows.now)
-        flows.now += np.clip(np.minimum(since, dice.between(2, 20) - since), 0, dice.between(1, 8))
+    falling_behind(secure(falling_behind(failing(flows, 0))))
     working = dice.between(1e-4, dice.between(1e-3, 3), shape)
-    secure(flows).ask(requests, dice.choice(pages, shape), thinking, working)
+    _downloading(flows.ask(requests, dice.choice(pages, shape), thinking, working))
     return [flows.close(dice.pick(0, 0, 0, 30))]
+
+
+def _downloading(flows: Flows) -> None:
+    """A few replies are so large that they fill the client's buffer."""
+    dice = flows.dice
+    large = dice.chance(dice.pick(0, 0, 0.03, 0.2), flows.count)
+    flows.say(-dice.between(30_000, 1e6, (flows.count, 1)), where=large).stall(large)
 
 
 def polling(scene: Scene) -> list[Flows]:
