@@ -43,8 +43,8 @@ def reasons(bundle: Bundle, node: int, inputs: np.ndarray) -> tuple[Reason, ...]
     mixes = np.where(np.random.default_rng(0).random((32, len(inputs))) < shares, inputs, usual)
     alone = np.eye(len(inputs), dtype=bool)[:, None]
     rows = np.stack([np.where(alone, inputs, mixes), np.where(alone, usual, mixes)])
-    scores = bundle.scores(rows.reshape(-1, len(inputs)).T)[node].reshape(rows.shape[:3])
-    gains = (scores[0] - scores[1]).mean(axis=1)
+    scores = bundle.scores(rows.reshape(-1, len(inputs)).T, slice(node, node + 1))
+    gains = np.subtract(*scores.reshape(rows.shape[:3])).mean(axis=1)
     return tuple(
         Reason(
             bundle.columns[i],
@@ -58,7 +58,7 @@ def reasons(bundle: Bundle, node: int, inputs: np.ndarray) -> tuple[Reason, ...]
 
 
 def walk(bundle: Bundle, node: int, inputs: np.ndarray) -> tuple[Check, ...]:
-    scores = bundle.scores(inputs[:, None])[: node + 1, 0]
+    scores = bundle.scores(inputs[:, None], slice(node + 1))[:, 0]
     return tuple(
         Check(check.attack_type, _plain(score), _plain(check.threshold))
         for check, score in zip(bundle.nodes, scores, strict=False)

@@ -55,10 +55,10 @@ class Hierarchy:
         _judge(*self._arrays, *self._layer, inputs, verdicts, leads)
         return verdicts, leads
 
-    def scores(self, inputs: np.ndarray) -> np.ndarray:
-        """Raw inputs -> every node's score before its threshold, of shape (nodes, rows)."""
+    def scores(self, inputs: np.ndarray, nodes: slice = slice(None)) -> np.ndarray:
+        """Raw inputs -> those nodes' scores before their thresholds, of shape (nodes, rows)."""
         encoded = self._encoding.encode(inputs)
-        return np.stack([node.scores(encoded) for node in self.nodes])
+        return np.stack([node.scores(encoded) for node in self.nodes[nodes]])
 
 
 @kernel

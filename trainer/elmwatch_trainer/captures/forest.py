@@ -33,8 +33,8 @@ class Forest:
             SimpleNamespace(attack_type=t, threshold=THRESHOLD) for t in self.attack_types
         ]
 
-    def scores(self, inputs: np.ndarray) -> np.ndarray:
-        return self._trees.predict_proba(inputs.T).T[self._is_attack]
+    def scores(self, inputs: np.ndarray, nodes: slice = slice(None)) -> np.ndarray:
+        return self._trees.predict_proba(inputs.T).T[self._is_attack][nodes]
 
     def judge(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = self.scores(inputs)
