@@ -1,10 +1,12 @@
 """A real sensor on a mirror port, watching real tools and servers on two other hosts."""
 
+import re
 import time
+from pathlib import Path
 
 import pytest
 
-from lab.network import INTERFACE
+from lab.network import INTERFACE, V4
 from lab.ordinary import ORDINARY
 from lab.usual import usual_attacks
 from tests.service.running import eventually, serving
@@ -66,3 +68,16 @@ def test_hard_ordinary_traffic_raises_nothing(stage, tmp_path):
         time.sleep(2)
         assert service.get("/v1/status")["sensor"]["counts"]["flows"] > 2000
         assert blamed(service) == []
+
+
+def test_a_scan_hidden_in_a_flood_of_forged_sources_is_reported_in_bounded_memory(stage, tmp_path):
+    scan = usual_attacks(stage)["port_scan"]
+    with stage.network.sensor.entered(), serving(tmp_path, "--interface", INTERFACE) as service:
+        flood = f"hping3 -qn -S -p 81 --rand-source -i u1 -c 2000000 {V4.server}"
+        stage.attack(*flood.split(), seconds=120)
+        eventually(lambda: service.get("/v1/status")["sensor"]["counts"]["evicted_flows"], 120)
+        scan.start().wait()
+        expected = [("port_scan", scan.source, scan.target), ("syn_flood", None, V4.server)]
+        eventually(lambda: blamed(service) == expected)
+        status = Path(f"/proc/{service.process.pid}/status").read_text()
+        assert int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) * 1024 < 512e6
