@@ -115,6 +115,12 @@ def test_an_attack_after_a_long_pause_is_a_new_incident(detector):
     assert (first.ports, first.flows, second.flows) == (1000, 2000, 1000)
 
 
+def test_attackers_that_come_one_after_another_are_each_named(detector):
+    sources = [f"203.0.113.{minute}" for minute in range(1, 11)]
+    scans = [scan(at=60 * minute, source=source) for minute, source in enumerate(sources)]
+    assert [incident.source for incident in detector.run(scans)] == sources
+
+
 @pytest.mark.parametrize("jump", [-86_400, 86_400])
 def test_detection_goes_on_after_the_clock_jumps(detector, jump):
     detector.add(busy_server(500))

@@ -23,7 +23,8 @@ QUIET = 600 * SECOND  # without a flagged view, after which an incident is over
 _HEAVIEST = 4.2  # that a large flow's view adds: two raise an incident, and one never does
 _COST_OF_A_BENIGN_VIEW = (0.25, 0.05, 0.1)
 _COST_OF_ANOTHER_TYPE = (1.0, 0.5, 0.5)
-_FADING = 1 / (300 * SECOND)
+# A target forgets sooner: attackers that come one after another are no crowd.
+_MEMORY = (300 * SECOND, 60 * SECOND, 300 * SECOND)
 
 
 @kernel
@@ -173,7 +174,7 @@ def _weigh(hosts: Record, tally: Record, view: Record) -> None:
     moment = view.start + view.age
     cost = _COST_OF_A_BENIGN_VIEW[tally.by] * max(0, hosts.benign - tally.benign_before)
     cost += _COST_OF_ANOTHER_TYPE[tally.by] * max(0, hosts.flagged - tally.flagged_before)
-    left = 1 - max(0, moment - tally.latest) * _FADING
+    left = 1 - max(0, moment - tally.latest) / _MEMORY[tally.by]
     # Some attacks are a few flows with very many requests or datagrams.
     bulk = view.sent_packets / 300 if view.protocol == UDP else view.turns / 120
     weight = min(1 + bulk, _HEAVIEST)

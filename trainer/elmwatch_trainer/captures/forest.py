@@ -24,7 +24,7 @@ class Forest:
         inputs, labels, weights, _ = stack(examples)
         rows = min(ROWS_PER_TREE, len(labels))
         self._trees = RandomForestClassifier(max_samples=rows, random_state=seed, n_jobs=-1)
-        self._trees.fit(inputs.T, labels, weights).set_params(n_jobs=1)
+        self._trees.fit(inputs.T, labels, weights)
         self._is_attack = self._trees.classes_ != BENIGN
         self.dialect, self.columns = dialect, columns_of(dialect)
         self.usual: dict[str, float] = {}
@@ -34,7 +34,10 @@ class Forest:
         ]
 
     def scores(self, inputs: np.ndarray, nodes: slice = slice(None)) -> np.ndarray:
-        return self._trees.predict_proba(inputs.T).T[self._is_attack][nodes]
+        # The forest's own method changes the filters of warnings, which is not safe on threads.
+        rows = np.ascontiguousarray(inputs.T, np.float32)
+        votes = [tree.predict_proba(rows, check_input=False) for tree in self._trees.estimators_]
+        return np.mean(votes, axis=0).T[self._is_attack][nodes]
 
     def judge(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = self.scores(inputs)
