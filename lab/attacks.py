@@ -146,7 +146,9 @@ def _guess(stage, service, port):
     medusa = ["medusa", "-u", "guest", "-P", words, "-t", tasks, "-n", port, "-h", V4.server]
     ncrack = ["ncrack", "--user", "guest", "-P", words, "-g", f"CL={tasks}", V4.server]
     commands = [[*hydra, server, service]] * 2
-    commands += [[*medusa, "-M", service], [*ncrack, "-p", f"{service}:{port}"]]
+    commands += [[*medusa, "-M", service]]
+    if service == "ftp":  # ncrack fails the key exchange with today's OpenSSH, and never guesses
+        commands += [[*ncrack, "-p", f"ftp:{port}"]]
     return stage.attack(*stage.dice.choice(commands), seconds=45)
 
 

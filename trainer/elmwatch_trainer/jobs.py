@@ -49,7 +49,7 @@ def scheduler(address: str | None) -> Iterator[None]:
         yield
         return
     if not find_spec("distributed"):
-        raise InputError("--scheduler needs Dask. Install it with: pip install 'elmwatch[cluster]'")
+        raise InputError("--scheduler needs Dask. In the clone: pip install '.[cluster]'")
     from elmwatch_trainer.cluster import backends_at
 
     with backends_at(address) as backends:

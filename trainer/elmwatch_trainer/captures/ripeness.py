@@ -37,7 +37,7 @@ def ripeness(label: str, row: Mapping[str, np.ndarray], dialect: str) -> np.ndar
             return is_tcp * crowd * np.where(crafted, 1 / 25, unused / 450)
         case "udp_flood":
             enough = np.where(row["sent_bytes"] == 0, 25, 300)
-            return row["is_udp"] * np.maximum(crowd / enough, row["sent_packets"] / 1000)
+            return row["is_udp"] * np.maximum(crowd / enough, row["sent_packets"] * flows / 1000)
         case "http_flood":
             is_alike = has_ended & (row["service_reply_spread"] < 15) & (keeps_coming > 1)
             served = np.minimum(requests / 450, np.where(is_alike | is_kept_busy, RIPE, UNRIPE))

@@ -42,9 +42,8 @@ def port_scan(scene: Scene) -> list[Flows]:
     answered = is_open | (alive[host] if hosts > 1 else np.full(flows.count, dice.chance(0.6)))
     if protocol != TCP:
         is_open = is_open & alive[host] if ports > 1 else alive[host]
-        sizes = dice.pick(
-            0, dice.count(1, 300), dice.count(8, 300, flows.count) * dice.chance(0.1, flows.count)
-        )
+        same = dice.count(1, 300) * (hosts > 1 or rate < 800)  # any faster, it is a flood
+        sizes = dice.pick(0, same, dice.count(8, 300, flows.count) * dice.chance(0.1, flows.count))
         flows.send(True, 0, sizes, wait=0)
         flows.send(False, 0, dice.count(8, 300), where=is_open)
         flows.send(True, 0, sizes, wait=dice.between(0.1, 2), where=~is_open & dice.chance(0.3))
@@ -97,10 +96,12 @@ def udp_flood(scene: Scene) -> list[Flows]:
         dice.pick(0, 0, 0.03, 0.4),
     )
     spread *= size > 150
-    if dice.chance(0.15):  # a few sockets, as fast as they go
-        flows = attempts(scene, 1000, few(dice), 30, protocol=UDP)
-        flows.alive &= np.arange(flows.count) < dice.count(1, 12)
-        return [flows.say(np.full((flows.count, 5000), max(size, 1)), dice.between(5e-5, 8e-4))]
+    if dice.chance(0.2):  # some sockets, as fast as they go
+        sockets = dice.pick(dice.count(1, 12), dice.count(5, 100))
+        flows = attempts(scene, 1000, few(dice) if sockets < 12 else 1, 100, protocol=UDP)
+        flows.alive &= np.arange(flows.count) < sockets
+        shape, gap = (flows.count, min(20_000, 40_000 // sockets)), dice.between(5e-5, 8e-4)
+        return [flows.say(np.full(shape, max(size, 1)), gap * max(1, sockets / 3))]
     sources = dice.pick(1, 1, dice.count(2, 300), dice.count(300, 1 << 22), 1 << 22)
     slowest = 5 if size == 0 else (30 if sources == 1 else 100)
     flows = attempts(scene, dice.between(slowest, 1e5), sources, protocol=UDP)
@@ -111,8 +112,9 @@ def udp_flood(scene: Scene) -> list[Flows]:
             dice.pick(0, 0.1, 0.6),
         )
         flows.ports = dice.integers(1024, 65_536, flows.count) if dice.chance(0.7) else flows.ports
-    elif size > 300 and dice.chance(0.3):
-        flows = attempts(scene, dice.between(1000, 1e5), sources, protocol=UDP)
+    elif size and dice.chance(0.35):  # to any port
+        slowest = 150 if sources > 300 else 1200
+        flows = attempts(scene, dice.between(slowest, 1e5), sources, protocol=UDP)
         flows.ports = dice.integers(1, 65_536, flows.count)
     for repeat in range(dice.pick(1, 1, 1, dice.count(2, 10))):
         sizes = dice.around(size, spread, flows.count) * (size > 0)

@@ -97,20 +97,27 @@ def failing(flows: Flows, share: float) -> Flows:
     down = (flows.servers != SERVER) & dice.chance(share, 1000)[flows.servers % 1000]
     down |= dice.chance(dice.pick(0, 0, 0.02), flows.count)
     closed = dice.chance(0.5)
-    lost = (_hiccup(flows, 0.25) > 0) & dice.chance(dice.uniform(0.2, 1), flows.count)
+    lost = (_hiccup(flows, 20) > 0) & dice.chance(dice.uniform(0.2, 1), flows.count)
     return flows.connect(refused=down & closed, silent=down & (not closed), lost=lost)
 
 
 def falling_behind(flows: Flows) -> Flows:
     """In some of the scenes, the server or the link stalls for a while."""
-    flows.now += np.minimum(_hiccup(flows, 0.25), flows.dice.between(1, 8))
+    flows.now += np.minimum(_hiccup(flows, 20), flows.dice.between(1, 8))
     return flows
 
 
-def _hiccup(flows: Flows, share: float) -> np.ndarray:
+def cut_off(flows: Flows) -> Flows:
+    """In some of the scenes, a restart ends all the flows that are under way."""
+    ended = _hiccup(flows, 2) > 0
+    flows.close(where=ended).alive &= ~ended
+    return flows
+
+
+def _hiccup(flows: Flows, longest: float) -> np.ndarray:
     """For each flow, the seconds by which it lies inside a short spell of trouble."""
     since = flows.now - flows.dice.choice(flows.now)
-    length = flows.dice.between(1, 20) * flows.dice.chance(share)
+    length = flows.dice.between(longest / 10, longest) * flows.dice.chance(0.25)
     return np.maximum(0, np.minimum(since, length - since))
 
 

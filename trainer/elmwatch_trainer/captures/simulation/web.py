@@ -7,6 +7,7 @@ from elmwatch_trainer.captures.simulation.flows import Flows
 from elmwatch_trainer.captures.simulation.parts import (
     SERVER,
     Scene,
+    cut_off,
     failing,
     falling_behind,
     secure,
@@ -29,7 +30,7 @@ def browsing(scene: Scene) -> list[Flows]:
     starts = loads.now[of] + dice.exponential(dice.between(0.01, 1), len(of))
     flows = Flows(dice, starts, loads.clients[of], loads.servers[of], scene.port)
     falling_behind(failing(flows, dice.uniform(0, 0.12)))
-    falling_behind(secure(flows, spread=dice.pick(0, 0.2)))
+    cut_off(falling_behind(secure(flows, spread=dice.pick(0, 0.2))))
     shape = flows.count, dice.pick(1, 3, 6)
     counts = dice.integers(1, shape[1] + 1, flows.count) * ~dice.chance(
         dice.uniform(0, 0.3), flows.count
@@ -61,7 +62,8 @@ def proxy(scene: Scene) -> list[Flows]:
     requests = dice.around(dice.between(60, 1500), dice.pick(0.005, dice.between(0.02, 0.8)), shape)
     pages = dice.around(dice.between(300, 10_000), dice.uniform(0.3, 1.5), dice.count(8, 1000))
     thinking = dice.exponential(dice.between(0.003, 2), shape) * (np.arange(each) > 0)
-    falling_behind(secure(falling_behind(failing(flows, 0))))
+    falling_behind(failing(flows, 0))
+    cut_off(falling_behind(secure(flows)))
     working = dice.between(1e-4, dice.between(1e-3, 3), shape)
     _downloading(flows.ask(requests, dice.choice(pages, shape), thinking, working))
     return [flows.close(dice.pick(0, 0, 0, 30))]
