@@ -34,7 +34,8 @@ _CREDIT = (
 _METHOD = (
     "The counted public captures, in four folds by source. Selection, tuning and thresholds are "
     "done inside each fold, and lab and simulated traffic join every fold's training. The forest "
-    "has 100 trees and the same inputs, and its verdicts are grouped by the same rules."
+    "has 100 trees and the same inputs, and its verdicts are grouped by the same rules. The inputs "
+    "and the simulation were designed with some of these sources in view, which flatters both."
 )
 
 

@@ -23,7 +23,7 @@ def ripeness(label: str, row: Mapping[str, np.ndarray], dialect: str) -> np.ndar
     requests = flows * np.maximum(exchanges - 3, 1)
     has_ended = (row["has_fin"] + row["has_reset"] > 0) | (not is_live)
     is_kept_busy = (exchanges > 8) & ((row["pace"] > 3) | (not is_live))
-    keeps_coming = row["service_flows_2s"] / 12
+    keeps_coming = row["service_flows_2s"] / np.maximum(12, row["service_flows_30s"] / 20)
     match label:
         case "port_scan":
             # A flow log does not tell a ping from the ICMP error that a victim sends back.
@@ -39,11 +39,12 @@ def ripeness(label: str, row: Mapping[str, np.ndarray], dialect: str) -> np.ndar
             enough = np.where(row["sent_bytes"] == 0, 25, 300)
             return row["is_udp"] * np.maximum(crowd / enough, row["sent_packets"] * flows / 1000)
         case "http_flood":
-            is_alike = has_ended & (row["service_reply_spread"] < 15) & (keeps_coming > 1)
+            is_alike = (
+                has_ended & (row["service_reply_spread"] < 15) & (row["service_flows_2s"] > 12)
+            )
             served = np.minimum(requests / 450, np.where(is_alike | is_kept_busy, RIPE, UNRIPE))
             # A server that is overrun says nothing. Unlike a slow attack, the requests keep coming.
-            has_waited = row["open_for"] > np.where(has_ended, 10, 20)
-            is_ignored = has_waited & (row["trickle"] == 0) | (not is_live)
+            is_ignored = (row["open_for"] > 10) & (row["trickle"] == 0) | (not is_live)
             ignored = is_ignored * np.minimum(flows / 120, keeps_coming)
             return spoke * np.where(answered, served, ignored)
         case "web_attack":
