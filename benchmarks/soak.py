@@ -3,11 +3,9 @@
 Needs root. Memory and the delay of alerts should stay flat, and every packet be accounted for.
 """
 
-import re
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 from benchmarks.generate import capture
 from benchmarks.live import cable, replay
@@ -34,8 +32,7 @@ def soak(minutes):
         for minute in range(1, minutes + 1):
             time.sleep(max(0, began + 60 * minute - 5 - time.monotonic()))
             delay = _seconds_to_alert(service, sender, f"10.102.0.{minute % 250 + 1}")
-            status = Path(f"/proc/{service.process.pid}/status").read_text()
-            memory = int(re.search(r"VmRSS:\s+(\d+)", status)[1]) >> 10
+            memory = service.memory("VmRSS") >> 20
             counts, incidents = _counts(service), len(service.incidents(limit=1000))
             figures = (
                 minute,

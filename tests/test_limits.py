@@ -2,16 +2,14 @@
 
 import gzip
 import resource
-import struct
 import sys
 
 import pytest
 
 from elmwatch_service.demo import CAPTURE
+from tests.capture.made import pcap, section
 
 MEMORY, CPU_SECONDS = 2 << 30, 60
-PCAP = struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 65535, 1)
-PCAPNG = struct.pack("<3IHHqI", 0x0A0D0D0A, 28, 0x1A2B3C4D, 1, 0, -1, 28)
 
 
 def bomb(start, filling):
@@ -26,8 +24,8 @@ def capped():
 
 CASES = {
     "a bomb that is no capture": ("flows", lambda: bomb(b"", b"\0"), "not a capture"),
-    "a frame of 4 GiB": ("detect", lambda: bomb(PCAP, b"\xff"), "impossible length"),
-    "a block of 4 GiB": ("detect", lambda: bomb(PCAPNG, b"\xfc"), "impossible length"),
+    "a frame of 4 GiB": ("detect", lambda: bomb(pcap([]), b"\xff"), "impossible length"),
+    "a block of 4 GiB": ("detect", lambda: bomb(section(), b"\xfc"), "impossible length"),
     "an endless cell": ("predict", lambda: bomb(b"", b"x"), "field limit"),
     "an endless JSON document": ("predict", lambda: bomb(b'[{"ts": 1},', b"\n"), "64 MiB"),
     "5,000 columns": ("predict", lambda: b",".join(b"c%d" % n for n in range(5000)), "4,096"),
@@ -35,11 +33,16 @@ CASES = {
 }
 
 
+@pytest.fixture(scope="module", autouse=True)
+def compiled(run):
+    """So that compiling is not charged to a case."""
+    run("detect", CAPTURE)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
 @pytest.mark.parametrize("case", CASES)
 def test_it_gets_its_cause(run, tmp_path, case):
     command, content, cause = CASES[case]
-    run("detect", CAPTURE)  # so that compiling is not charged to the case
     (tmp_path / "input").write_bytes(content())
     result = run(command, tmp_path / "input", preexec_fn=capped)
     assert result.returncode == 2

@@ -1,8 +1,6 @@
 """A real sensor on a mirror port, watching real tools and servers on two other hosts."""
 
-import re
 import time
-from pathlib import Path
 
 import pytest
 
@@ -79,5 +77,4 @@ def test_a_scan_hidden_in_a_flood_of_forged_sources_is_reported_in_bounded_memor
         scan.start().wait()
         expected = [("port_scan", scan.source, scan.target), ("syn_flood", None, V4.server)]
         eventually(lambda: blamed(service) == expected)
-        status = Path(f"/proc/{service.process.pid}/status").read_text()
-        assert int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) * 1024 < 512e6
+        assert service.memory("VmHWM") < 512e6

@@ -111,7 +111,7 @@ def test_a_scheduler_without_workers_says_how_to_start_them(monkeypatch):
 def test_a_missing_extra_says_how_to_install_it(cluster, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with (
-        pytest.raises(InputError, match=r"pip install .*\[cluster\]"),
+        pytest.raises(InputError, match=r"pip install '\.\[cluster\]'"),
         jobs.scheduler(cluster.scheduler_address),
     ):
         pass

@@ -30,6 +30,11 @@ class Running:
     def output(self):
         return self.log.read_text()
 
+    def memory(self, field):
+        """In bytes, on Linux. VmRSS is what is resident now, and VmHWM its peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) << 10
+
 
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds

@@ -143,10 +143,9 @@ class Flows:
         sizes = np.stack([requests, -replies * (requests > 0)], axis=2).reshape(self.count, -1)
         return self.say(sizes, np.stack([thinking, working], axis=2).reshape(sizes.shape), where)
 
-    def stall(self, where: Any = True) -> Self:
+    def stall(self, where: Any = True) -> None:
         """The client says that it can take no more."""
         self.send(True, ACK, size=-1, where=where)
-        return self
 
     def close(self, after: Any = 0.0, by_client: Any = None, where: Any = True) -> Self:
         by_client = self.dice.chance(0.6) if by_client is None else by_client
